@@ -3,14 +3,16 @@
 import csv
 import io
 import math
-import operator
 import re
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress, count
 from pathlib import Path
 from typing import TypeVar
+
+import numpy as np
 
 from engine.errors import InputError
 
@@ -56,24 +58,31 @@ class Sheet:
     path: Path
     names: list[str]
     lines: list[int]
-    cells: list[list[str]]
+    cells: list[str]  # row after row: a list for each row would keep the garbage collector busy
 
     def row(self, index: int) -> Row:
-        return Row(
-            self.path,
-            self.lines[index],
-            dict(zip(self.names, map(str.strip, self.cells[index]), strict=True)),
-        )
+        cells = map(str.strip, self.cells[index * len(self.names) : (index + 1) * len(self.names)])
+        return Row(self.path, self.lines[index], dict(zip(self.names, cells, strict=True)))
 
-    def column(self, name: str, read: Callable[[Row, str], Value]) -> list[Value]:
-        """Each distinct cell is read once, which is what makes a long table quick."""
-        cells = list(map(operator.itemgetter(self.names.index(name)), self.cells))
-        first = dict(zip(reversed(cells), reversed(self.lines), strict=True))
-        values = {
-            cell: read(Row(self.path, line, {name: cell.strip()}), name)
-            for cell, line in sorted(first.items(), key=operator.itemgetter(1))
-        }
-        return list(map(values.__getitem__, cells))
+    def keeping(self, rows: np.ndarray) -> "Sheet":
+        """`rows` has a truth value for each row."""
+        cells = compress(self.cells, rows.repeat(len(self.names)).tolist())
+        return replace(self, lines=list(compress(self.lines, rows.tolist())), cells=list(cells))
+
+    def distinct(self, name: str, read: Callable[[Row, str], Value]) -> tuple[list[Value], np.ndarray]:
+        """A column's distinct cells, each read once, and for each row the index of its own among them."""
+        cells = self.cells[self.names.index(name) :: len(self.names)]
+        first: dict[str, int] = {}
+        first_rows = np.fromiter(map(first.setdefault, cells, count()), np.intp, len(cells))
+        values = [
+            read(Row(self.path, self.lines[at], {name: cell.strip()}), name) for cell, at in first.items()
+        ]
+        ranks = np.cumsum(first_rows == np.arange(len(cells))) - 1
+        return values, ranks[first_rows]
+
+    def column(self, name: str, read: Callable[[Row, str], float]) -> np.ndarray:
+        values, index = self.distinct(name, read)
+        return np.array(values)[index]
 
 
 def name_key(name: str) -> str:
@@ -101,7 +110,8 @@ Lines = Iterator[tuple[int, list[str]]]
 def _csv_lines(path: Path, text: str, delimiter: str) -> Lines:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
-        yield from ((reader.line_num, cells) for cells in reader)
+        for cells in reader:
+            yield reader.line_num, cells
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from error
 
@@ -147,9 +157,9 @@ def _sheet(path: Path, names: list[str], lines: Lines, header: list[str]) -> She
             if "".join(cells[width:]).strip():
                 raise InputError(f"{path}, line {line}: it has {len(cells)} cells under {width} column names")
             cells = (cells + [""] * width)[:width]
-        if cells != header and "".join(cells).strip():
+        if cells != header and (cells[0].strip() or "".join(cells).strip()):
             sheet.lines.append(line)
-            sheet.cells.append(cells)
+            sheet.cells.extend(cells)
     return sheet
 
 

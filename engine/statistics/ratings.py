@@ -3,8 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import compress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -107,24 +106,22 @@ def _plain_ids(names: Sequence[str]) -> list[str]:
     return list(taken)[1:]
 
 
-def _numbered(names: list[str]) -> tuple[list[str], np.ndarray]:
+def _numbered(names: list[str], rows: np.ndarray) -> tuple[list[str], np.ndarray]:
     first: dict[str, tuple[int, str]] = {}
-    index = {name: first.setdefault(name_key(name), (len(first), name))[0] for name in dict.fromkeys(names)}
-    return [name for _, name in first.values()], np.array(list(map(index.__getitem__, names)))
+    index = [first.setdefault(name_key(name), (len(first), name))[0] for name in names]
+    return [name for _, name in first.values()], np.array(index)[rows]
 
 
 def read_ratings(path: Path, where: dict[str, str] | None = None) -> Ratings:
     """`where` keeps only the rows with those values, such as one substudy."""
     sheet = read_sheet(path, (*COLUMNS, *(where or ())), _ALIASES)
     for column, wanted in (where or {}).items():
-        kept = [name_key(value) == name_key(wanted) for value in sheet.column(column, Row.__getitem__)]
-        sheet = replace(
-            sheet, lines=list(compress(sheet.lines, kept)), cells=list(compress(sheet.cells, kept))
-        )
+        values, rows = sheet.distinct(column, Row.__getitem__)
+        sheet = sheet.keeping(np.array([name_key(value) == name_key(wanted) for value in values], bool)[rows])
     if not sheet.lines:
         raise InputError(f"{path}: it has no ratings" + (" that match --where" if where else ""))
     (arms, arm), (readers, reader), (cases, case) = (
-        _numbered(sheet.column(name, Row.required)) for name in ("treatment", "reader", "case")
+        _numbered(*sheet.distinct(name, Row.required)) for name in ("treatment", "reader", "case")
     )
     shape = (len(arms), len(readers), len(cases))
     if math.prod(shape) > _MOST_CELLS or len(arms) * len(readers) > 2000:
@@ -133,7 +130,7 @@ def read_ratings(path: Path, where: dict[str, str] | None = None) -> Ratings:
             "limit; are the columns mixed up?"
         )
 
-    stated, truth = np.array(sheet.column("truth", yes_or_no)), np.zeros(len(cases), bool)
+    stated, truth = sheet.column("truth", yes_or_no), np.zeros(len(cases), bool)
     truth[case[::-1]] = stated[::-1]
     for at in np.flatnonzero(truth[case] != stated)[:1]:
         raise sheet.row(at).error(f"the truth of case {cases[case[at]]} differs from an earlier line's")
@@ -144,11 +141,11 @@ def read_ratings(path: Path, where: dict[str, str] | None = None) -> Ratings:
             f"reader {readers[reader[at]]} has rated case {cases[case[at]]} under {arms[arm[at]]} before; "
             "if the table holds several studies, choose one with --where COLUMN=VALUE"
         )
-    _refuse_ambiguous_numbers(sheet.column("rating", Row.__getitem__), path)
+    _refuse_ambiguous_numbers(sheet.distinct("rating", Row.__getitem__)[0], path)
 
-    def spread(values: list[float]) -> np.ndarray:
+    def spread(values: np.ndarray) -> np.ndarray:
         array = np.full(shape, np.nan)
-        array.flat[cell] = values
+        array.reshape(-1)[cell] = values
         return array
 
     scores = spread(
@@ -162,8 +159,7 @@ def read_ratings(path: Path, where: dict[str, str] | None = None) -> Ratings:
     return Ratings(arms, readers, cases, truth, scores, spread(recalls))
 
 
-def _refuse_ambiguous_numbers(cells: list[str], path: Path) -> None:
-    distinct = set(cells)
+def _refuse_ambiguous_numbers(distinct: list[str], path: Path) -> None:
     marked = [cell for cell in distinct if "," in cell or "." in cell.strip(".")]
     grouped = [cell for cell in marked if re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", cell)]
     mixed = len({"," in cell for cell in marked}) > 1
