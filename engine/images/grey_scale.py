@@ -93,9 +93,15 @@ def to_levels(stored: np.ndarray, encoding: Encoding) -> tuple[np.ndarray, GreyS
     if encoding.inverted != (slope < 0):
         levels, intercept, slope = np.uint16(top) - levels, intercept + slope * top, -slope
     if encoding.padding is not None:
-        padding = cv2.inRange(stored, *map(np.float64, encoding.padding))  # type: ignore[call-overload]
-        levels = np.maximum(levels, np.uint16(1)) * (padding == 0)
+        levels = _with_padding_at_zero(levels, stored, encoding.padding)
     return levels, GreyScale(top, intercept, slope, encoding.inverted, encoding.padding is not None)
+
+
+def _with_padding_at_zero(levels: np.ndarray, stored: np.ndarray, padding: tuple[int, int]) -> np.ndarray:
+    if levels is stored and padding[0] == 0:  # the usual case, in one pass
+        return cv2.threshold(levels, padding[1], 0, cv2.THRESH_TOZERO)[1]
+    mask = cv2.inRange(stored, *map(np.float64, padding))  # type: ignore[call-overload]
+    return np.maximum(levels, np.uint16(1)) * (mask == 0)
 
 
 def automatic_window(levels: np.ndarray, scale: GreyScale, raw: bool) -> Window:
