@@ -8,11 +8,13 @@ import cv2
 import numpy as np
 
 from engine.images.grey_scale import GreyScale
+from engine.images.roi import Roi
 from engine.images.silhouette import Edge
 from engine.images.windows import Window
 from viewer.model.camera import Placement
 
 _SMALLEST_LEVEL = 128
+_CELL = 256  # device pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,40 +58,60 @@ class Picture:
     def thumbnail(self, window: Window, side: int) -> np.ndarray:
         rows, columns = self.levels.shape
         scale = side / max(rows, columns)
-        return shade(resample(self, Placement(0, 0, scale, scale), side, side), window, negative=False)
+        return shade(Resampler(self, scale, scale).resample(Roi(0, 0, columns, rows)), window, negative=False)
 
 
 @dataclass(frozen=True, eq=False)
 class Resampled:
-    """The part of a picture that a pane shows, one level for each device pixel."""
+    """Part of a picture, one level for each device pixel. Its place is from the picture's corner."""
 
     picture: Picture
-    placed: Placement
+    scale_x: float
+    scale_y: float
     left: int
     top: int
     levels: np.ndarray
 
 
-def resample(picture: Picture, placed: Placement, width: int, height: int) -> Resampled:
-    """Reduction averages areas, so that every pixel counts however far out the view is zoomed."""
-    times = max(0, math.floor(-math.log2(max(placed.scale_x, placed.scale_y)) + 1e-9))
-    source = picture.reduced(times)
-    scale_x, scale_y = placed.scale_x * 2**times, placed.scale_y * 2**times
-    x0, x1, left, right = _visible(placed.left, scale_x, width, source.shape[1])
-    y0, y1, top, bottom = _visible(placed.top, scale_y, height, source.shape[0])
-    if x1 <= x0 or y1 <= y0:
-        return Resampled(picture, placed, 0, 0, np.zeros((1, 1), np.uint16))
-    kernel = cv2.INTER_AREA if min(scale_x, scale_y) < 1 else picture.enlarging
-    levels = cv2.resize(source[y0:y1, x0:x1], (right - left, bottom - top), interpolation=kernel)
-    return Resampled(picture, placed, left, top, levels)
+class Resampler:
+    """A picture at one scale. Reduction averages areas, so every pixel counts however far out the view is."""
 
+    def __init__(self, picture: Picture, scale_x: float, scale_y: float) -> None:
+        self.picture, self.scales = picture, (scale_x, scale_y)
+        times = max(0, math.floor(-math.log2(max(self.scales)) + 1e-9))
+        self._source = picture.reduced(times)
+        self._across, self._down = scale_x * 2**times, scale_y * 2**times
 
-def _visible(offset: int, scale: float, room: int, length: int) -> tuple[int, int, int, int]:
-    """Along one axis: the source pixels in view with one to spare, and the device pixels that they cover."""
-    first = max(0, math.floor(-offset / scale) - 1)
-    last = min(length, math.ceil((room - offset) / scale) + 1)
-    start = offset + round(first * scale)
-    return first, last, start, max(start + 1, offset + round(last * scale))
+    def visible(self, placed: Placement, width: int, height: int) -> Roi | None:
+        """What a pane shows, in pixels of the reduction that is drawn from."""
+        x, y = math.floor(-placed.left / self._across), math.floor(-placed.top / self._down)
+        seen = Roi(x, y, math.ceil(width / self._across) + 2, math.ceil(height / self._down) + 2)
+        return seen.overlap(Roi(0, 0, *self._source.shape[::-1]))
+
+    def cells(self, visible: Roi) -> list[Roi]:
+        """The cells of a fixed grid that cover it."""
+        width, height = math.ceil(_CELL / self._across), math.ceil(_CELL / self._down)
+        return [
+            Roi(x, y, width, height)
+            for y in range(visible.y - visible.y % height, visible.y + visible.height, height)
+            for x in range(visible.x - visible.x % width, visible.x + visible.width, width)
+        ]
+
+    def resample(self, region: Roi) -> Resampled:
+        """Neighbouring regions meet without a gap or an overlap."""
+        region = region.grown(0, self._source.shape)
+        reducing = min(self._across, self._down) < 1
+        read = region if reducing else region.grown(2, self._source.shape)
+        kernel = cv2.INTER_AREA if reducing else self.picture.enlarging
+        wanted, made = self._on_device(region), self._on_device(read)
+        levels = cv2.resize(self._source[read.slices], (made.width, made.height), interpolation=kernel)
+        return Resampled(self.picture, *self.scales, wanted.x, wanted.y, levels[wanted.within(made)])
+
+    def _on_device(self, region: Roi) -> Roi:
+        x, y = round(region.x * self._across), round(region.y * self._down)
+        right = round((region.x + region.width) * self._across)
+        bottom = round((region.y + region.height) * self._down)
+        return Roi(x, y, max(1, right - x), max(1, bottom - y))
 
 
 @lru_cache(maxsize=32)
@@ -101,14 +123,12 @@ def shade(part: Resampled, window: Window, negative: bool) -> np.ndarray:
     curve = b"" if window.table is None else window.table.tobytes()
     shown = _table(part.picture.scale, window, curve, negative).take(part.levels, mode="clip")
     if negative and (air := part.picture.air):
-        placed, (rows, columns) = part.placed, part.picture.levels.shape
+        rows, columns = part.picture.levels.shape
         across, down = (
-            placed.scale_x * columns / air.outside.shape[1],
-            placed.scale_y * rows / air.outside.shape[0],
+            part.scale_x * columns / air.outside.shape[1],
+            part.scale_y * rows / air.outside.shape[0],
         )
-        to_part = np.array(
-            [[across, 0, placed.left - part.left + across / 2], [0, down, placed.top - part.top + down / 2]]
-        )
+        to_part = np.array([[across, 0, across / 2 - part.left], [0, down, down / 2 - part.top]])
         outside = cv2.warpAffine(air.outside, to_part, shown.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
         shown *= (outside == 0) | (part.levels > air.brightest)
     return shown

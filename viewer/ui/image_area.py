@@ -99,7 +99,8 @@ class ImageArea(QWidget):
             marks.show(image, session.editor.marks(image) if image else [], session.editor.selected_id)
         self.landmarks.refresh()
         self._scale()
-        self._redraw()
+        for pane in self.panes:
+            pane.redraw()
 
     def _arrange(self, count: int) -> None:
         on_first = (count + 1) // 2 if self.second.isVisible() else count
@@ -133,7 +134,7 @@ class ImageArea(QWidget):
             pane.base_scale, pane.size_name = scale, sizing if scale else Sizing.FIT
 
     def _redraw(self) -> None:
-        for pane in self.panes:
+        for pane in self.shown:
             pane.redraw()
 
     def reset_view(self) -> None:

@@ -1,10 +1,23 @@
 """What is drawn over a pane's picture. Text is painted, never parsed as markup."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QPixmap,
+    QPixmapCache,
+    QPolygonF,
+)
+from PySide6.QtWidgets import QStyle
 
 from viewer.model.content import Content, Overlay
 from viewer.ui import theme
@@ -14,15 +27,41 @@ _MARGIN = 8
 _ALIGN = Qt.AlignmentFlag
 
 
-def draw_text(painter: QPainter, box: QRectF, align: Qt.AlignmentFlag, text: str, colour: str) -> QRectF:
+def draw_text(
+    painter: QPainter, box: QRectF, align: Qt.AlignmentFlag, text: str, colour: str, plate: bool = False
+) -> QRectF:
+    """Laid out once, since a pan repaints the same text in every frame. Returns where it went."""
+    if not text:
+        return QRectF()
+    ratio, font = painter.device().devicePixelRatioF(), painter.font()
+    key, pixmap = repr((text, colour, plate, align, box.width(), font.key(), ratio)), QPixmap()
+    if not QPixmapCache.find(key, pixmap):
+        pixmap = _lettered(text, colour, plate, align, box.width(), font, ratio)
+        QPixmapCache.insert(key, pixmap)
+    size = pixmap.deviceIndependentSize().toSize()
+    place = QStyle.alignedRect(Qt.LayoutDirection.LeftToRight, align, size, box.toRect())
+    painter.drawPixmap(place.topLeft(), pixmap)
+    return QRectF(place)
+
+
+def _lettered(
+    text: str, colour: str, plate: bool, align: Qt.AlignmentFlag, width: float, font: QFont, ratio: float
+) -> QPixmap:
     """With a shadow, to be read on tissue, and never quite opaque, so that it hides none."""
-    flags = int(align) | int(Qt.TextFlag.TextWordWrap.value)
-    painter.setPen(QColor(0, 0, 0, 170))
-    painter.drawText(box.translated(1, 1), flags, text)
+    flags = int(align & _ALIGN.AlignHorizontal_Mask) | int(Qt.TextFlag.TextWordWrap.value)
+    box = QFontMetricsF(font).boundingRect(QRectF(0, 0, width, 0), flags, text)
+    box = QRectF(2, 0, math.ceil(box.width()), math.ceil(box.height()))
+    pixmap = QPixmap(math.ceil((box.width() + 4) * ratio), math.ceil(box.height() * ratio))
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(QColor(0, 0, 0, 150 if plate else 0))
     ink = QColor(colour)
     ink.setAlpha(215)
-    painter.setPen(ink)
-    return painter.drawText(box, flags, text)
+    with QPainter(pixmap) as painter:
+        painter.setFont(font)
+        for offset, pen in ((1, QColor(0, 0, 0, 170)), (0, ink)):
+            painter.setPen(pen)
+            painter.drawText(box.translated(offset, offset), flags, text)
+    return pixmap
 
 
 def draw_captions(painter: QPainter, area: QRectF, content: Content, footer: str) -> None:
@@ -42,10 +81,8 @@ def draw_captions(painter: QPainter, area: QRectF, content: Content, footer: str
     ):
         if text:
             painter.setFont(font)
-            if content.warning and colour == theme.COMPUTED:  # a label must be legible on white tissue too
-                taken = painter.boundingRect(upper, int(side) | int(Qt.TextFlag.TextWordWrap.value), text)
-                painter.fillRect(taken.adjusted(-3, 0, 3, 0), QColor(0, 0, 0, 150))
-            upper.setTop(draw_text(painter, upper, side | _ALIGN.AlignTop, text, colour).bottom())
+            plate = colour == theme.COMPUTED  # a label must be legible on white tissue too
+            upper.setTop(draw_text(painter, upper, side | _ALIGN.AlignTop, text, colour, plate).bottom())
     painter.setFont(plain)
     lower = "\n".join(line for line in (*content.bottom_lines, footer) if line)
     draw_text(painter, box, side | _ALIGN.AlignBottom, lower, theme.TEXT)

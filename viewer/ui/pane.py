@@ -4,14 +4,15 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QPainter, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QColor, QPainter, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QGraphicsView
 
 from viewer.model.camera import Camera, Placement, Viewport
 from viewer.model.content import Content, Lens
-from viewer.model.picture import Resampled, resample, shade
+from viewer.model.picture import Resampled, shade
 from viewer.model.session import Tool
 from viewer.ui import theme
+from viewer.ui.canvas import Canvas
 from viewer.ui.images import to_qimage
 from viewer.ui.painting import draw_captions, draw_overlay, draw_text
 
@@ -58,9 +59,7 @@ class Pane(pg.GraphicsView):
         self.enlarged_by = 0  # of a tile: its pixels for each of the image's
         self.is_active = False
         self.labels: list[tuple[float, float, str]] = []  # beside marks
-        self._part: Resampled | None = None
-        self._part_key: object = None
-        self._image: tuple[object, QImage] | None = None
+        self._canvas: Canvas | None = None
         self._wheel = 0
         super().__init__()
         self.box = _Box(invertY=True, enableMenu=False, enableMouse=False, defaultPadding=0)
@@ -101,12 +100,12 @@ class Pane(pg.GraphicsView):
 
     def redraw(self) -> None:
         """After a change of content, camera or scale."""
-        if self.content.picture:
+        if self.content.picture is None:
+            self._canvas = None
+        elif any(item.isVisible() for item in self.box.childGroup.childItems()):  # only items use its range
             seen = QRectF(self.to_picture(QPointF()), self.to_picture(QPointF(self.width(), self.height())))
             if seen != self.box.targetRect():
                 self.box.setRange(seen, padding=0)
-        else:
-            self._part = self._part_key = self._image = None
         crossed = self.tool in (Tool.ROI, Tool.RULER, Tool.LENS) and self.content.picture
         self.viewport().setCursor(Qt.CursorShape.CrossCursor if crossed else Qt.CursorShape.ArrowCursor)
         self.viewport().update()
@@ -173,17 +172,14 @@ class Pane(pg.GraphicsView):
     def drawBackground(self, painter: QPainter, rect: QRectF) -> None:
         painter.save()
         painter.resetTransform()
-        painter.fillRect(self.rect(), Qt.GlobalColor.black)
         content, view, ratio = self.content, self.view, self.devicePixelRatioF()
         if content.picture and content.window and view:
             placed = self.camera.place(view)
-            key = (content.picture, placed, view)
-            if self._part is None or key != self._part_key:
-                self._part, self._part_key = resample(content.picture, placed, view.width, view.height), key
-            look = (self._part, content.window, content.negative, ratio)
-            if self._image is None or self._image[0] != look:
-                self._image = look, to_qimage(shade(self._part, content.window, content.negative), ratio)
-            painter.drawImage(QPointF(self._part.left, self._part.top) / ratio, self._image[1])
+            if not (self._canvas and self._canvas.holds(content.picture, placed)):
+                self._canvas = Canvas(content.picture, placed, view)
+            self._canvas.draw(painter, placed, view, content.window, content.negative, ratio)
+        else:
+            painter.fillRect(self.rect(), Qt.GlobalColor.black)
         painter.restore()
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
@@ -226,7 +222,7 @@ class Pane(pg.GraphicsView):
         centre, ratio = self.to_pane(lens.x, lens.y), self.devicePixelRatioF()
         frame = QRectF(centre - QPointF(160, 160), centre + QPointF(160, 160))
         if lens.picture and self.content.window:
-            whole = Resampled(lens.picture, Placement(0, 0, 1, 1), 0, 0, lens.picture.levels)
+            whole = Resampled(lens.picture, 1, 1, 0, 0, lens.picture.levels)
             image = to_qimage(
                 shade(whole, self.content.window, self.content.negative), ratio / round(ratio + 0.01)
             )
