@@ -6,7 +6,6 @@ from functools import partial
 
 import cv2
 import numpy as np
-import torch
 
 from engine.datasets.rois import Crop
 from engine.datasets.specks import noise_level
@@ -14,7 +13,6 @@ from engine.evaluation.calcifications import bright_outliers, invented_specks, o
 from engine.evaluation.metrics import psnr
 from engine.evaluation.roi_check import BORDER, compare, reduce
 from engine.images.roi import Roi
-from engine.magnification.detailnet_network import PROJECTION_REACH, Projection
 from engine.magnification.magnify import enlarge_region
 from engine.magnification.methods import FACTOR, Enlarger
 
@@ -36,16 +34,6 @@ REDUCTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "4 × 4 binning": _binned,
     "blur with noise": _blurred_with_noise,
 }
-
-
-def projection_enlarger() -> Enlarger:
-    """Bicubic plus projection: what can be had without a network."""
-    projection = Projection()
-
-    def enlarge(block: np.ndarray) -> np.ndarray:
-        return torch.pixel_shuffle(projection(torch.tensor(block)[None, None]), FACTOR)[0, 0].numpy()
-
-    return Enlarger(enlarge, PROJECTION_REACH, consumes_context=True)
 
 
 def enlarge_whole(enlarger: Enlarger, pixels: np.ndarray) -> np.ndarray:

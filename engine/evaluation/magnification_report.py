@@ -7,11 +7,12 @@ import numpy as np
 
 from engine.datasets.rois import Crop
 from engine.evaluation.calcifications import observer_auc
-from engine.evaluation.magnification import enlarge_whole, projection_enlarger, score_crop
+from engine.evaluation.magnification import enlarge_whole, score_crop
 from engine.evaluation.results import Entrant, Results, Score, describe_entrants
 from engine.evaluation.roi_check import reduce
 from engine.export.computed import enlargement_label
 from engine.export.label import with_label
+from engine.magnification.detailnet import BICUBIC_PLUS_PROJECTION
 from engine.magnification.methods import NAMES, NETWORKS, Enlarger, load_enlarger
 from engine.progress import Progress, report
 from engine.reports import Page, new_figure, number, p_value, plain
@@ -33,7 +34,7 @@ def evaluate_magnification(
     progress: Progress | None = None,
 ) -> tuple[Results, Page]:
     fixed = {name: load_enlarger(method) for method, name in NAMES.items() if method not in NETWORKS}
-    fixed["Bicubic plus projection"] = projection_enlarger()
+    fixed["Bicubic plus projection"] = BICUBIC_PLUS_PROJECTION
 
     def enlargers(crop: Crop) -> dict[str, Enlarger]:
         return fixed | {e.name: load_enlarger(e.model, e.weights_for(crop.patient), device) for e in entrants}

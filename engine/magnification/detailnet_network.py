@@ -4,11 +4,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from engine.magnification.polyphase import enlargement_kernel, reduction_kernel, sharpening_taps
-
-PHASES = 16
-_SHARPENING_REACH = 4
-PROJECTION_REACH = 2 + _SHARPENING_REACH + 2
+from engine.magnification.detailnet import LAST_GAIN, reach_of
+from engine.magnification.polyphase import (
+    PHASES,
+    PROJECTION_REACH,
+    enlargement_kernel,
+    reduction_kernel,
+    sharpening_taps,
+)
 
 
 def _trim(batch: Tensor, margin: int) -> Tensor:
@@ -27,9 +30,9 @@ class Projection(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        taps = sharpening_taps(_SHARPENING_REACH)
-        self.register_buffer("enlarge", enlargement_kernel(), persistent=False)
-        self.register_buffer("reduce", reduction_kernel(), persistent=False)
+        taps = torch.tensor(sharpening_taps())
+        self.register_buffer("enlarge", torch.tensor(enlargement_kernel()), persistent=False)
+        self.register_buffer("reduce", torch.tensor(reduction_kernel()), persistent=False)
         self.register_buffer("sharpen", torch.outer(taps, taps)[None, None], persistent=False)
 
     def forward(self, small: Tensor, detail: Tensor | None = None) -> Tensor:
@@ -54,12 +57,12 @@ class DetailNet(nn.Module):
         )
         self.last = nn.Parameter(torch.zeros(PHASES, features, 3, 3))
         self.projection = Projection()
-        self.reach = 3 + layers + PROJECTION_REACH
+        self.reach = reach_of(layers)
 
     def detail(self, small: Tensor) -> Tensor:
         features = functional.conv2d(small, self.first - self.first.mean(dim=(2, 3), keepdim=True))
         features = features.contiguous(memory_format=torch.channels_last)
-        for weight in (*self.hidden, 0.2 * self.last):
+        for weight in (*self.hidden, LAST_GAIN * self.last):
             features = functional.conv2d(functional.relu(features, inplace=True), weight)
         return features
 
@@ -67,3 +70,8 @@ class DetailNet(nn.Module):
         """The enlargement of all but a margin of `reach` pixels."""
         phases = self.projection(_trim(small, self.reach - PROJECTION_REACH), self.detail(small))
         return functional.pixel_shuffle(phases, 4)
+
+    def with_rough_edges(self, small: Tensor) -> Tensor:
+        """For training: all but a margin of `PROJECTION_REACH`, as if there were no detail past its own."""
+        detail = functional.pad(self.detail(small), (self.reach - PROJECTION_REACH,) * 4)
+        return functional.pixel_shuffle(self.projection(small, detail), 4)

@@ -1,5 +1,6 @@
 """Enlarging an array or a ROI by four, tile by tile, so that working memory does not grow with it."""
 
+import math
 from collections.abc import Sequence
 from threading import Event
 
@@ -9,11 +10,13 @@ from engine.errors import InputError
 from engine.files import PathLike
 from engine.images.mammogram import Mammogram
 from engine.images.roi import Roi
+from engine.magnification.cores import CORES, run_on_cores
 from engine.magnification.methods import FACTOR, Enlarger, load_enlarger
 from engine.progress import Progress, report
 
 MAX_PIXELS = 25_000_000  # the result is then 1.6 GB
 _RANGE_SLACK = 1e-4
+_MOST_SPLITS = 16  # of one full tile among cores
 
 
 def magnify(
@@ -73,9 +76,18 @@ def _check_size(roi: Roi) -> None:
         )
 
 
-def _cuts(start: int, length: int, longest: int) -> list[tuple[int, int]]:
+def _tiles(roi: Roi, side: int) -> list[Roi]:
+    """Of about `side` squared pixels, and enough to keep the cores busy, unless they would be tiny."""
+    area = roi.width * roi.height
+    count = min(CORES * math.ceil(area / side**2 / CORES), math.ceil(_MOST_SPLITS * area / side**2))
+    down = min(count, max(1, round(math.sqrt(count * roi.height / roi.width))))
+    rows, columns = _cuts(roi.y, roi.height, down), _cuts(roi.x, roi.width, math.ceil(count / down))
+    return [Roi(x, y, width, height) for y, height in rows for x, width in columns]
+
+
+def _cuts(start: int, length: int, parts: int) -> list[tuple[int, int]]:
     """Equal parts, since a sliver at the end would cost as much context as a whole tile."""
-    step = -(-length // -(-length // longest))
+    step = math.ceil(length / parts)
     return [(at, min(step, start + length - at)) for at in range(start, start + length, step)]
 
 
@@ -89,13 +101,11 @@ def enlarge_region(
 ) -> np.ndarray:
     """The region of `source / top`."""
     result = np.empty((FACTOR * roi.height, FACTOR * roi.width), np.float32)
-    rows = _cuts(roi.y, roi.height, max(enlarger.tile, enlarger.tile**2 // roi.width))
-    columns = _cuts(roi.x, roi.width, max(enlarger.tile, enlarger.tile**2 // rows[0][1]))
-    tiles = [Roi(x, y, width, height) for y, height in rows for x, width in columns]
-    for index, tile in enumerate(tiles):
-        report(index / len(tiles), progress, cancel)
+
+    def fill(tile: Roi) -> None:
         np.clip(_enlarge_tile(source, top, tile, enlarger), 0, 1, out=result[tile.within(roi, FACTOR)])
-    report(1.0, progress, cancel)
+
+    run_on_cores(fill, _tiles(roi, enlarger.tile), lambda done: report(done, progress, cancel))
     return result
 
 

@@ -2,51 +2,55 @@
 
 from functools import cache
 
-import torch
-from torch import Tensor
+import numpy as np
 
-from engine.magnification.methods import FACTOR
-from engine.magnification.resampling import enlarge_bicubic, reduce_bicubic
+from engine.magnification.methods import FACTOR, resize_bicubic
 
+PHASES = FACTOR**2
+_SHARPENING_REACH = 4
+PROJECTION_REACH = 2 + _SHARPENING_REACH + 2
 _LINE = 32  # low-resolution pixels; long enough that its middle does not feel its ends
 _MIDDLE = _LINE // 2
 
 
-def _matrices() -> tuple[Tensor, Tensor]:
-    """Bicubic enlargement and reduction along one axis, read off the functions that define them."""
-    small, large = (
-        torch.eye(n, dtype=torch.float64)[:, None, None].repeat(1, 1, FACTOR, 1)
-        for n in (_LINE, FACTOR * _LINE)
-    )
-    return enlarge_bicubic(small)[:, 0, 0].T, reduce_bicubic(large)[:, 0, 0].T
+@cache
+def _matrices() -> tuple[np.ndarray, np.ndarray]:
+    """Bicubic enlargement and reduction along one axis, read off the function that defines them."""
+
+    def matrix(length: int, factor: float) -> np.ndarray:
+        impulses = np.eye(length, dtype=np.float32)[:, None].repeat(FACTOR, axis=1)
+        return np.stack([resize_bicubic(each, factor)[0] for each in impulses], axis=1, dtype=np.float64)
+
+    return matrix(_LINE, FACTOR), matrix(FACTOR * _LINE, 1 / FACTOR)
 
 
-def enlargement_taps(first: int, count: int, start: int, taps: int) -> Tensor:
+def enlargement_taps(first: int, count: int, start: int, taps: int) -> np.ndarray:
     """Weights of `taps` pixels from offset `start`, for `count` enlarged pixels from offset `first`."""
     row, column = FACTOR * _MIDDLE + first, _MIDDLE + start
     return _matrices()[0][row : row + count, column : column + taps]
 
 
-def _both_axes(taps: Tensor) -> Tensor:
-    return torch.einsum("ai,bj->abij", taps, taps).flatten(0, 1).float()
+def _both_axes(taps: np.ndarray) -> np.ndarray:
+    return np.einsum("ai,bj->abij", taps, taps).reshape(PHASES, 5, 5).astype(np.float32)
 
 
 @cache
-def enlargement_kernel() -> Tensor:
+def enlargement_kernel() -> np.ndarray:
     """16 × 1 × 5 × 5, in the channel order of `pixel_shuffle`."""
     return _both_axes(enlargement_taps(0, FACTOR, -2, 5))[:, None]
 
 
 @cache
-def reduction_kernel() -> Tensor:
+def reduction_kernel() -> np.ndarray:
     """1 × 16 × 5 × 5."""
     taps = _matrices()[1][_MIDDLE, FACTOR * (_MIDDLE - 2) : FACTOR * (_MIDDLE + 3)]
-    return _both_axes(taps.view(5, FACTOR).T)[None]
+    return _both_axes(taps.reshape(5, FACTOR).T)[None]
 
 
 @cache
-def sharpening_taps(reach: int) -> Tensor:
+def sharpening_taps() -> np.ndarray:
     """The filter that undoes the blur of enlarging and reducing again, along one axis."""
     enlarge, reduce = _matrices()
-    taps = torch.linalg.inv(reduce @ enlarge)[_MIDDLE, _MIDDLE - reach : _MIDDLE + reach + 1]
-    return (taps / taps.sum()).float()
+    near = slice(_MIDDLE - _SHARPENING_REACH, _MIDDLE + _SHARPENING_REACH + 1)
+    taps = np.linalg.inv(reduce @ enlarge)[_MIDDLE, near]
+    return (taps / taps.sum()).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Running SRCNN: the same function as `Srcnn` after bicubic, as three matrix products that stay in cache.
+"""Running SRCNN. On a CPU it is three matrix products that stay in cache, and needs no torch.
 
 - Bicubic is linear, so it merges into the first layer: each of the 16 phases sees 6 × 6 input pixels,
   where the plain layer sees 9 × 9 enlarged ones.
@@ -7,66 +7,64 @@
 """
 
 import numpy as np
-import torch
-from torch import Tensor
+from numpy.lib.stride_tricks import sliding_window_view
 
+from engine.magnification.layers import add_shifted
 from engine.magnification.methods import FACTOR, Enlarger
-from engine.magnification.polyphase import enlargement_taps
-from engine.magnification.srcnn_network import Srcnn
+from engine.magnification.polyphase import PHASES, enlargement_taps
+from engine.weights.device import is_cpu
 from engine.weights.file import Weights
-from engine.weights.modules import device_of, for_inference
 
 _CONTEXT = 3
 _TAPS = 6
-_CHUNK = 1536  # input pixels whose features are held at once on a CPU
+_CHUNK = 540  # input pixels whose features are held at once
+_LAYERS = {"extract": (64, 9, 9), "map": (32, 64), "reconstruct": (32, 25)}
 
 
 class _FoldedSrcnn:
-    def __init__(self, network: Srcnn) -> None:
-        self.device = device_of(network)
+    def __init__(self, tensors: dict[str, np.ndarray]) -> None:
         (w1, b1), (w2, b2), (w3, b3) = (
-            [p.cpu().double() for p in layer.parameters()] for layer in network.children()
+            (tensors[f"{name}.weight"].reshape(shape).astype(np.float64), tensors[f"{name}.bias"])
+            for name, shape in _LAYERS.items()
         )
-        windows = enlargement_taps(-2, 12, -2, _TAPS).unfold(0, 9, 1)  # phase × tap × kernel position
-        first = torch.einsum("ouv,pau,qbv->pabqo", w1[:, 0], windows, windows).reshape(FACTOR, _TAPS**2, -1)
-        second, third = w2.flatten(1), w3[0].flatten(1)
-        b2 = b2 + second @ b1
-        self.bias = float(b3 + (b2 @ third).sum())
+        # phase × tap × kernel position
+        windows = sliding_window_view(enlargement_taps(-2, 12, -2, _TAPS), 9, axis=0)
+        first = np.einsum("ouv,pau,qbv->pabqo", w1, windows, windows, optimize=True)
+        b2 = b2 + w2 @ b1
+        self.bias = np.float32(b3.item() + (b2 @ w3).sum())
+        # Floors are repeated, since numpy is several times slower against a short row.
         self.first, self.second, self.third, self.floor1, self.floor2 = (
-            each.to(self.device, torch.float32).contiguous() for each in (first, second.T, third.T, -b1, -b2)
+            np.ascontiguousarray(each, np.float32)
+            for each in (first.reshape(FACTOR, _TAPS**2, -1), w2.T, w3.T, np.tile(-b1, 16), np.tile(-b2, 16))
         )
 
     def __call__(self, block: np.ndarray) -> np.ndarray:
-        patches = torch.tensor(block, device=self.device).unfold(0, _TAPS, 1).unfold(1, _TAPS, 1)
-        rows, columns = patches.shape[:2]
-        width = FACTOR * columns
-        step = max(1, _CHUNK // columns) if self.device.type == "cpu" else rows
-        by_kernel_row = patches.new_empty(5, rows, FACTOR, width - 4)
-        first = patches.new_empty(FACTOR * min(step, rows) * width, 64)
-        second = patches.new_empty(len(first), 32)
+        seen = sliding_window_view(block, (_TAPS, _TAPS))
+        rows, columns = seen.shape[:2]
+        width, step = FACTOR * columns, min(rows, max(1, _CHUNK // columns))
+        by_kernel_row = np.empty((5, rows, FACTOR, width), np.float32)
+        first = np.empty((step * columns, PHASES * 64), np.float32)
+        second = np.empty((step * columns, PHASES * 32), np.float32)
+        taps = np.zeros(25 * PHASES * step * columns + 4, np.float32)
         for top in range(0, rows, step):
-            part = patches[top : top + step].reshape(-1, _TAPS**2)
-            count = FACTOR * FACTOR * len(part)
-            torch.bmm(part.expand(FACTOR, -1, -1), self.first, out=first[:count].view(FACTOR, len(part), -1))
-            torch.mm(first[:count].clamp_min_(self.floor1), self.second, out=second[:count])
-            taps = self.third @ second[:count].clamp_min_(self.floor2).T
-            shape = (5, 5, len(part) // columns, FACTOR, width - 4)
-            _add_up(
-                taps.as_strided(shape, (count + 1, 5 * count, width, count // FACTOR, 1)),
-                by_kernel_row[:, top : top + step],
-            )
-        height, width = FACTOR * rows - 4, width - 4
-        result = patches.new_empty(height, width)
-        _add_up(by_kernel_row.as_strided((5, height, width), ((height + 5) * width, width, 1)), result)
-        return result.add_(self.bias).cpu().numpy()
-
-
-def _add_up(shifted: Tensor, out: Tensor) -> None:
-    torch.add(shifted[0], shifted[1], out=out)
-    for each in shifted[2:]:
-        out.add_(each)
+            part = seen[top : top + step].reshape(-1, _TAPS**2)
+            one, two, count = first[: len(part)], second[: len(part)], PHASES * len(part)
+            np.matmul(part, self.first, out=one.reshape(FACTOR, len(part), -1))
+            np.maximum(one, self.floor1, out=one)
+            np.matmul(one.reshape(count, 64), self.second, out=two.reshape(count, 32))
+            np.maximum(two, self.floor2, out=two)
+            np.matmul(self.third, two.reshape(count, 32).T, out=taps[: 25 * count].reshape(25, count))
+            across = add_shifted(taps, (5, 5, count), (count + 1, 5 * count, 1))
+            by_kernel_row[:, top : top + step] = across.reshape(5, FACTOR, -1, width).swapaxes(1, 2)
+        height = FACTOR * rows
+        result = add_shifted(by_kernel_row, (5, height - 4, width), ((height + 1) * width, width, 1))
+        return np.add(result, self.bias, out=result)[:, :-4]
 
 
 def build(weights: Weights, device: str | None) -> Enlarger:
-    folded = _FoldedSrcnn(for_inference(Srcnn(), weights, device))
-    return Enlarger(folded, _CONTEXT, consumes_context=True, tile=128, sha256=weights.sha256)
+    if is_cpu(device):
+        enlarge = _FoldedSrcnn(weights.tensors)
+        return Enlarger(enlarge, _CONTEXT, consumes_context=True, tile=128, sha256=weights.sha256)
+    from engine.magnification.on_torch import srcnn
+
+    return srcnn(weights, device)

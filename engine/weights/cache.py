@@ -26,5 +26,5 @@ def _load(model: str, build: Callable[..., Any], path: Path, stamp: object, devi
     weights = read_weights(path, model)
     try:
         return build(weights, device)
-    except (RuntimeError, TypeError, KeyError) as error:
+    except (RuntimeError, TypeError, KeyError, ValueError) as error:
         raise WeightsError(f"{path}: the weights do not fit the {model} network") from error

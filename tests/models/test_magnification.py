@@ -1,23 +1,27 @@
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 from torch.nn import functional
 
 from engine import CancelledError, InputError, Roi, WeightsError, magnify, magnify_roi, open_image
 from engine.datasets.rois import read_crops
 from engine.evaluation.calcifications import bright_outliers, invented_specks
+from engine.evaluation.magnification import enlarge_whole
 from engine.evaluation.metrics import psnr
 from engine.evaluation.roi_check import check_roi, compare, reduce
+from engine.magnification import on_torch
 from engine.magnification.following import follow
 from engine.magnification.methods import NAMES, NETWORKS
 from engine.magnification.srcnn_network import Srcnn
-from engine.weights.file import read_weights, weights_path
+from engine.weights.file import read_weights, weights_path, write_weights
 from engine.weights.modules import for_inference
 
 from samples import small_breasts, write_dicom
@@ -25,11 +29,13 @@ from samples import small_breasts, write_dicom
 NOISE = np.random.default_rng(0).random((150, 301), np.float32)
 
 
-def test_importing_the_engine_and_interpolating_load_neither_torch_nor_qt():
-    script = (
-        "import engine, sys; engine.magnify([[0.5]], 'bicubic'); assert not {'torch', 'PySide6'} & "
-        "set(sys.modules)"
-    )
+def test_magnifying_on_a_cpu_loads_neither_torch_nor_qt():
+    script = f"""
+import engine, sys
+for method in {list(NAMES)}:
+    engine.magnify([[0.5]], method, device="cpu")
+assert not {{"torch", "PySide6"}} & set(sys.modules)
+"""
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
@@ -50,6 +56,32 @@ def test_srcnn_is_the_plain_forward_pass_without_seams():
     padded = torch.from_numpy(np.pad(NOISE, 4, mode="edge"))[None, None]
     plain = network(functional.interpolate(padded, scale_factor=4, mode="bicubic", antialias=True))
     assert np.abs(magnify(NOISE, "srcnn") - plain[0, 0, 10:-10, 10:-10].clamp(0, 1).numpy()).max() < 1 / 4096
+
+
+@pytest.mark.parametrize("method", NETWORKS)
+@settings(max_examples=12)
+@given(st.integers(1, 150), st.integers(1, 301))
+def test_the_cpu_form_of_a_network_equals_the_one_for_gpus(method, rows, columns):
+    defined = getattr(on_torch, method)(read_weights(weights_path(method)), "cpu")
+    pixels = NOISE[:rows, :columns]
+    assert np.abs(magnify(pixels, method, device="cpu") - enlarge_whole(defined, pixels)).max() < 2e-5
+
+
+@pytest.mark.parametrize(("method", "layer"), [("srcnn", "map.weight"), ("detailnet", "hidden.0")])
+def test_weights_of_another_shape_are_refused(tmp_path, method, layer):
+    weights = read_weights(weights_path(method))
+    weights.tensors[layer] = weights.tensors[layer][:-1]
+    write_weights(tmp_path / "w", weights)
+    with pytest.raises(WeightsError, match="do not fit"):
+        magnify(NOISE, method, weights=tmp_path / "w")
+
+
+def test_magnifying_leaves_the_threads_of_blas_as_they_were():
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(magnify, [NOISE[:99, :99]] * 6))
+        assert threadpool_info() == before
 
 
 @pytest.mark.parametrize("method", NAMES)

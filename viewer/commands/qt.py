@@ -4,7 +4,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from engine.errors import MammoviewError
-from viewer.model.torch_loader import load_torch
+from engine.weights.torch_loader import load_torch
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication

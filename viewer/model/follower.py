@@ -16,7 +16,6 @@ from engine.magnification.methods import NETWORKS
 from engine.progress import Progress
 from viewer.model.jobs import Jobs, Outcome
 from viewer.model.picture import Picture
-from viewer.model.torch_loader import load_torch
 
 _LIVE_PIXELS = 400 * 400  # a larger ROI cancels its work when it moves, rather than finishing it
 
@@ -49,8 +48,6 @@ def _enlarge(
     progress: Progress,
     cancel: Event,
 ) -> tuple[Enlargement, Picture]:
-    if method in NETWORKS:
-        load_torch()
     enlargement = follow(image, roi, method, weights, previous, progress, cancel)
     return enlargement, tile_picture(enlargement.levels, image).prepared()
 

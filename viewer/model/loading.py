@@ -18,7 +18,6 @@ from engine.progress import Progress
 from engine.synthesis.result import SyntheticCC
 from engine.synthesis.synthesize import synthesize_cc
 from viewer.model.picture import Air, Picture
-from viewer.model.torch_loader import load_torch
 
 THUMBNAIL_SIDE = 128
 
@@ -74,8 +73,6 @@ def synthesize(
     progress: Progress,
     cancel: Event,
 ) -> Synthesized:
-    if model == "crgan":
-        load_torch()
     cc = synthesize_cc(
         image, model, weights=weights, landmarks=landmarks, longer_side=longer_side, cancel=cancel
     )

@@ -22,7 +22,6 @@ from viewer.model.content import Content, Lens, Overlay
 from viewer.model.follower import Follower, Tile, lane_of, tile_picture
 from viewer.model.jobs import Jobs
 from viewer.model.picture import Picture
-from viewer.model.torch_loader import load_torch
 
 MAX_ROI_PIXELS = 1500 * 1500
 LENS_SIDE = 80  # pixels of the image
@@ -41,8 +40,6 @@ class Compare(StrEnum):
 def _check(
     image: Mammogram, roi: Roi, method: str, weights: Path | None, progress: Progress, cancel: Event
 ) -> tuple[Picture, str]:
-    if method in NETWORKS:
-        load_torch()
     restored = check_roi(image, roi, method, weights, progress, cancel)
     return tile_picture(
         to_fine_levels(restored.values), image

@@ -30,7 +30,6 @@ from engine.reading.plan import add_reader, withdraw_case
 from engine.reading.reads import export_study, status, status_text
 from engine.reading.store import StudyFile
 from engine.statistics.accuracy import Options
-from viewer.model.torch_loader import load_torch
 from viewer.ui.dialogs import Form, tell
 from viewer.ui.export_operations import ask_path
 from viewer.ui.study.reading_window import ReadingWindow
@@ -49,7 +48,6 @@ _EXPORTS = {
 
 def _create(design: Design, path: Path, progress: Progress, cancel: Event) -> list[str] | str:
     """What was left out, or why nothing was made."""
-    load_torch()
     try:
         return create_study(design, path, Stimuli(design.weights), progress, cancel)
     except CancelledError:
