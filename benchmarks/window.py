@@ -1,6 +1,7 @@
 """The real window: frame times, launch, stalls, paging and memory. Needs Linux for the memory."""
 
 import itertools
+import random
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from engine.images.marks import Mark
 from viewer.ui.application import run_until, start
 from viewer.ui.window import MainWindow
 
+from driver import random_actions
 from samples import write_dicom
 
 LAUNCH = """
@@ -83,16 +85,15 @@ def frames(folder):
     box.addItem(item)
     theirs.resize(1000, 1000)
     theirs.show()
-    steps = itertools.cycle([1] * 8 + [-1] * 8)
     counter = itertools.count()
 
-    def frame_time(change):
+    def frame_time(change, each_way=8):
         def frames():
-            for _ in range(16):
-                change(next(steps))
+            for step in [1] * each_way + [-1] * each_way:
+                change(step)
                 application.processEvents()
 
-        return seconds(frames, 3) / 16
+        return seconds(frames, 3) / (2 * each_way)
 
     row(
         "Window drag, a frame",
@@ -104,13 +105,19 @@ def frames(folder):
         frame_time(lambda s: pane.zoom(1.2**s)),
         frame_time(lambda s: box.scaleBy((1.2**-s,) * 2)),
     )
-    pane.zoom(1.5)
-    box.scaleBy((1 / 1.5,) * 2)
-    row(
-        "Pan, a frame",
-        frame_time(lambda s: pane.pan(QPointF(0, 9 * s))),
-        frame_time(lambda s: box.translateBy((0, 25 * s))),
-    )
+    pane.zoom(2.5)
+    box.scaleBy((1 / 2.5,) * 2)
+    image = window.session.images[0]
+    for what in ("Pan, a frame", "Pan with a ROI drawn, a frame"):
+        row(
+            what,
+            frame_time(lambda s: pane.pan(QPointF(0, 9 * s)), 80),
+            frame_time(lambda s: box.translateBy((0, 15 * s)), 80),
+        )
+        mark = Mark("roi").covering(image, Roi(1500, 2500, 256, 256))
+        window.act(lambda mark=mark: window.session.editor.put(image, mark))
+        box.addItem(pg.RectROI((1500, 2500), (256, 256)))
+        run_until(lambda: window.is_settled)
     theirs.close()
     window.close()
 
@@ -138,17 +145,44 @@ def following():
     window.close()
 
 
-def paging(folder):
+def write_studies(folder, count):
+    """Copies of a real MLO and CC, as so many patients."""
     views = [path.read_bytes() for path in sorted((demo_folder() / "sfm-benign-0").iterdir())][:2]
-    for number in range(200):
+    for number in range(count):
         for view, content in enumerate(views):
             (folder / f"{number:03}-{view}").write_bytes(content.replace(b"P_00173", b"P_9%04d" % number))
-    started = time.perf_counter()
+    return folder
+
+
+def indexing(folder):
+    """One real study, then small files: a scan reads headers alone."""
+    write_studies(folder, 1)
+    content = write_dicom(folder / "small", PatientID="P0000").read_bytes()
+    for number in range(10_000):
+        (folder / f"small-{number}").write_bytes(content.replace(b"P0000", b"P%04d" % (number // 4)))
     window = MainWindow(None)
     window.show()
+    started = time.perf_counter()
     window.open([str(folder)])
-    run_until(lambda: bool(window.session.images))
-    row("First image of a folder of 200 studies", time.perf_counter() - started)
+    run_until(lambda: len(window.session.images) == 2)
+    row("Both views of the first study among 10,000 files", time.perf_counter() - started)
+    run_until(lambda: window.is_settled)
+    row("All of them in the browser", time.perf_counter() - started)
+    window.close()
+
+
+def soak(folder):
+    window, memory = opened(write_studies(folder, 8)), []
+    for _ in random_actions(window, random.Random(0), 2000):
+        run_until(lambda: True)  # a few milliseconds, in which timers run
+        memory.append(resident_megabytes())
+    highest = [max(memory[at : at + 250]) for at in range(0, 2000, 250)]
+    print(f"Memory, highest of each 250 random actions: {highest} MB")
+    window.close()
+
+
+def paging(folder):
+    window = opened(write_studies(folder, 200))
     times, memory = [], []
     for number in range(199):
         run_until(lambda number=number: window.is_settled and (number > 20 or window.session.jobs.idle))
@@ -164,7 +198,7 @@ def paging(folder):
 
 
 # Each in a process of its own, so that one's memory and imports do not count for the next.
-for benchmark in (launch, stalls, frames, following, paging):
+for benchmark in (launch, stalls, frames, following, indexing, paging, soak):
     if len(sys.argv) == 1:
         subprocess.run([sys.executable, __file__, benchmark.__name__], check=True)
     elif benchmark.__name__ in sys.argv:

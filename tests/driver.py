@@ -11,6 +11,18 @@ LEFT, RIGHT, MIDDLE, NONE = (
 )
 
 
+NOT_AT_RANDOM = (
+    "Quit",
+    "True size",
+    "Across two screens",
+    "Full screen",
+    "Open the demo studies",
+    "Close all studies",
+    "Copy figure",
+    "Rename the mark",
+)
+
+
 def grabbed(widget):
     """The blue channel, in device pixels."""
     image = widget.grab().toImage()
@@ -40,6 +52,30 @@ def drag(pane, start, end, button=LEFT, during=None):
         if during:
             during()
     mouse(pane, "MouseButtonRelease", end, button)
+
+
+def random_actions(window, rng, count):
+    """Keys, drags and mouse moves, without waiting for results. Yields after each."""
+    entries = [
+        entry
+        for entry in window.menus.entries
+        if not entry.text().endswith("…") and entry.text() not in NOT_AT_RANDOM
+    ]
+    often = ("Next study", "Previous study", "ROI", "Side by side", "MLO with computed CC")
+    entries += [window.menus[name] for name in often] * 4
+    for _ in range(count):
+        pane = rng.choice([*window.images.shown, window.images.shown[0], window.tiles.shown[0]])
+        rows, columns = pane.content.picture.levels.shape if pane.content.picture else (400, 260)
+        points = [(columns * rng.uniform(-0.08, 1.08), rows * rng.uniform(-0.05, 1.05)) for _ in range(2)]
+        chance = rng.random()
+        if chance < 0.12 and pane.content.picture:
+            drag(pane, *points, rng.choice([LEFT, LEFT, LEFT, RIGHT, MIDDLE]))
+        elif chance < 0.25:
+            mouse(pane, "MouseMove", pane.to_pane(*points[0]))
+        else:
+            rng.choice(entries).trigger()
+        QApplication.processEvents()
+        yield
 
 
 class Driver:

@@ -126,6 +126,12 @@ def small_breasts():
     return views
 
 
+def with_text(pixels, text):
+    """Burnt into the air beside one of the `small_breasts`."""
+    mask = cv2.putText(np.zeros(pixels.shape, np.uint8), text, (175, 200), cv2.FONT_HERSHEY_SIMPLEX, 0.6, 255)
+    return np.where(mask > 127, np.uint16(4000), pixels)
+
+
 def write_study(folder, patient="A", breast=0, sides="LR", views=("MLO", "CC"), **attributes):
     for side in sides:
         for view in views:

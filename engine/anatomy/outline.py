@@ -17,10 +17,12 @@ from engine.images.silhouette import (
     largest_part,
     shrink,
     silhouette,
+    swap_to_left,
 )
 
 WORKING_SIZE = 512
 _SMOOTHING = 2.0  # px at the working size
+_SKIN_MARGIN = 6  # likewise; so that faint skin is not blacked out
 _WALL_BORDER = 0.04  # of the width
 _SMALLEST_BREAST = 0.02  # of the picture's area
 
@@ -40,7 +42,12 @@ class Breast:
 
     @property
     def mask_as_hung(self) -> np.ndarray:
-        return self.mask if self.chest_wall == "left" else self.mask[:, ::-1]
+        return swap_to_left(self.mask, self.chest_wall)
+
+    def alone_in(self, picture: np.ndarray) -> np.ndarray:
+        """The picture as hung, at any size, with the rest blacked out: text there can name the patient."""
+        near = cv2.dilate(self.mask_as_hung.astype(np.float32), disk(_SKIN_MARGIN))
+        return picture * cv2.resize(cv2.GaussianBlur(near, (0, 0), 1.5), picture.shape[::-1])
 
 
 def bounding_box(mask: np.ndarray) -> tuple[slice, slice]:
@@ -57,8 +64,7 @@ def find_breast(image: Mammogram | np.ndarray) -> Breast:
     air, _ = air_and_skin_levels(small)
     if edge is None or shape.mean() < _SMALLEST_BREAST or not _lies_in_air(shape, small, air):
         raise DeclinedError("no whole breast, with a skin line and a chest wall, was found in the image")
-    if edge == "right":
-        small, shape = small[:, ::-1], shape[:, ::-1]
+    small, shape = swap_to_left(small, edge), swap_to_left(shape, edge)
     mask = _smoothed(_without_wall_border(shape, small))
     tissue = np.clip((small - air) / max(1 - air, 1e-3), 0, 1)
     return Breast(np.where(mask, tissue, 0).astype(np.float32), mask, edge, air)

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.anatomy.outline import Breast
 from engine.images.mammogram import Mammogram
+from engine.images.silhouette import swap_to_left
 
 STORED_SIZE = 512
 
@@ -20,7 +21,7 @@ def square(picture: np.ndarray, size: int) -> np.ndarray:
 def whole_frame(image: Mammogram, breast: Breast) -> np.ndarray:
     """Chest wall left, in 8 bits, with markers and all else outside the breast at 0."""
     picture = cv2.resize(image.display(), (STORED_SIZE, STORED_SIZE), interpolation=cv2.INTER_LINEAR)
-    facing_right = picture if breast.chest_wall == "left" else picture[:, ::-1]
+    facing_right = swap_to_left(picture, breast.chest_wall)
     return np.rint(255 * facing_right * (square(breast.mask, STORED_SIZE) > 0.5)).astype(np.uint8)
 
 

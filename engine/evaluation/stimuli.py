@@ -15,12 +15,10 @@ from engine.images.frozen import Frozen
 from engine.images.grey_scale import to_fine_levels
 from engine.images.mammogram import Mammogram
 from engine.images.roi import Roi
-from engine.images.silhouette import disk, shrink
+from engine.images.silhouette import shrink, swap_to_left
 from engine.magnification.magnify import magnify, magnify_roi
 from engine.synthesis.synthesize import synthesize_cc
 from engine.weights.file import Weights, read_weights, weights_path
-
-_MASK_MARGIN = 6  # px of the outline's working size, so that faint skin is not cut
 
 
 class Stimuli:
@@ -41,9 +39,7 @@ class Stimuli:
             breast = find_breast(image)
             depth = cv2.distanceTransform(np.pad(breast.mask, 1).astype(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
             density = cv2.GaussianBlur(breast.pixels, (0, 0), 6) * (depth > 0.75 * depth.max())
-            row, column = np.unravel_index(
-                density[:, :: 1 if breast.chest_wall == "left" else -1].argmax(), density.shape
-            )
+            row, column = np.unravel_index(swap_to_left(density, breast.chest_wall).argmax(), density.shape)
             y, x = (at * image.shape[0] / len(density) for at in (int(row), int(column)))
         return Roi(round(x - side / 2), round(y - side / 2), side, side).moved_inside(image.shape)
 
@@ -60,15 +56,11 @@ class Stimuli:
         return self._of_values(image, values)
 
     def acquired(self, image: Mammogram) -> Frozen:
-        """With all that lies outside the breast blacked out, since text there can name the patient."""
         try:
-            near = cv2.dilate(find_breast(image).mask_as_hung.astype(np.float32), disk(_MASK_MARGIN))
+            levels = find_breast(image).alone_in(image.levels)
         except DeclinedError as error:
             raise DeclinedError(f"{image.header.source}: {error}") from None
-        inside = cv2.resize(cv2.GaussianBlur(near, (0, 0), 1.5), image.shape[::-1])
-        return Frozen.of(
-            (image.levels * inside + 0.5).astype(np.uint16), image.scale.table(image.window), image.chest_wall
-        )
+        return Frozen.of((levels + 0.5).astype(np.uint16), image.scale.table(image.window), image.chest_wall)
 
     def computed(self, mlo: Mammogram, model: str, lesions: list[Roi]) -> tuple[Frozen, list[Roi]]:
         """The computed CC, and where in it the MLO's lesions went."""
@@ -93,7 +85,7 @@ class Stimuli:
         cc = synthesize_cc(mlo, model, weights=self._weights.get(model), device=self._device)
         computed, real = (
             facing_right(cc),
-            acquired.display()[:, :: 1 if acquired.chest_wall == "left" else -1],
+            swap_to_left(acquired.display(), acquired.chest_wall),
         )
         crops = []
         for picture in (real, computed):
@@ -112,6 +104,6 @@ class Stimuli:
         size = min(max(crop.shape) for crop in crops)
         size = size if size <= 256 else min(1600, round(0.7 * size))
         frames = [np.rint(255 * fit_frame(shrink(crop, 2 * size), size)).astype(np.uint16) for crop in crops]
-        real, computed = (frame if cc.chest_wall == "left" else frame[:, ::-1] for frame in frames)
+        real, computed = (swap_to_left(frame, cc.chest_wall) for frame in frames)
         curve = np.linspace(0, 1, 256)
         return Frozen.of(real, curve, cc.chest_wall), Frozen.of(computed, curve, cc.chest_wall)

@@ -10,6 +10,7 @@ from engine.anatomy.paper_frame import square
 from engine.datasets.pairs import Pair
 from engine.evaluation.metrics import cosine, ms_ssim, psnr, ssim
 from engine.evaluation.tissue import lesion_scores, sharpness
+from engine.images.silhouette import swap_to_left
 from engine.synthesis.result import SyntheticCC
 
 SCORING_SIZE = 128
@@ -96,4 +97,4 @@ class Scorer:
 def facing_right(cc: SyntheticCC) -> np.ndarray:
     """With the chest wall left, and air at 0 whatever the window."""
     pixels = np.where(cc.levels > 0, np.maximum(cc.pixels, 1e-6), 0)
-    return pixels if cc.chest_wall == "left" else pixels[:, ::-1]
+    return swap_to_left(pixels, cc.chest_wall)

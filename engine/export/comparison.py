@@ -1,18 +1,23 @@
 """Computing what is exported. The viewer and the commands both come through here."""
 
+from dataclasses import replace
 from threading import Event
 
+from engine.anatomy.outline import Breast
 from engine.errors import DeclinedError
 from engine.export.computed import Computed
 from engine.export.figure import Panel
 from engine.files import PathLike
 from engine.images.mammogram import Mammogram
 from engine.images.roi import Roi
+from engine.images.silhouette import shrink
 from engine.images.windows import Window
 from engine.magnification.magnify import magnify_roi
 from engine.magnification.methods import FACTOR, NAMES, load_enlarger
 from engine.progress import Progress
 from engine.synthesis.result import MODEL_NAMES, SyntheticCC
+
+FIGURE_SIDE = 2048  # px of a whole image; twice what a panel shows
 
 
 def computed_view(cc: SyntheticCC, window: Window | None = None) -> Computed:
@@ -56,4 +61,12 @@ def computed_panel(computed: Computed, image: Mammogram) -> Panel:
 def acquired_panel(image: Mammogram) -> Panel:
     spacing = image.pixel_spacing_mm
     aspect = spacing[0] / spacing[1] if spacing else 1.0
-    return Panel(image.display(), image.header.label, "", pixel_scale(spacing, 1), aspect)
+    pixels = shrink(image.display(), FIGURE_SIDE)
+    return Panel(
+        pixels, image.header.label, "", pixel_scale(spacing, image.shape[1] / pixels.shape[1]), aspect
+    )
+
+
+def without_burnt_in_text(panel: Panel, breast: Breast) -> Panel:
+    label = "  ".join(filter(None, (panel.label, "Blacked out beyond the breast")))
+    return replace(panel, pixels=breast.alone_in(panel.pixels), label=label)

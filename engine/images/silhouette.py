@@ -79,6 +79,11 @@ def _clear_border_rows(bright: np.ndarray) -> None:
             rows[: strip[-1] + 1] = 0
 
 
+def swap_to_left(pixels: np.ndarray, chest_wall: Edge | None) -> np.ndarray:
+    """From a picture with that chest wall to one with it on the left, or back again."""
+    return pixels if chest_wall == "left" else pixels[:, ::-1]
+
+
 def chest_wall_edge(pixels: np.ndarray) -> Edge | None:
     """The side on which the breast is cut off straight, or None if the picture shows no whole breast."""
     return edge_of(silhouette(shrink(pixels, _FACING_SIZE)))

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
+from engine.magnification.methods import NAMES, NETWORKS
 from engine.settings import at_least, build_section, one_of, read_toml
+from engine.synthesis.result import MODEL_NAMES
 
-METHODS = ("nearest", "bilinear", "bicubic", "srcnn", "detailnet")
-MODELS = ("tissuewarp", "crgan")
+METHODS = tuple(NAMES)
+MODELS = tuple(MODEL_NAMES)
 TOOLS = ("zoom", "pan", "window", "invert")
 
 
@@ -115,9 +117,7 @@ class Design:
     @property
     def models(self) -> list[str]:
         """The trained models that the arms use."""
-        return [
-            name for arm in self.arms if (name := arm.removeprefix("mlo+")) in (*MODELS, "srcnn", "detailnet")
-        ]
+        return [name for arm in self.arms if (name := arm.removeprefix("mlo+")) in (*MODELS, *NETWORKS)]
 
 
 def _distinct(names: list[str], what: str, where: str) -> None:

@@ -10,6 +10,7 @@ from engine.errors import DeclinedError, InputError
 from engine.files import PathLike
 from engine.images.grey_scale import FULL_SCALE, FULL_WINDOW
 from engine.images.mammogram import Mammogram
+from engine.images.silhouette import swap_to_left
 from engine.progress import Progress, report
 from engine.synthesis import tissuewarp_model
 from engine.synthesis.eligibility import declined, reason_to_decline
@@ -17,6 +18,7 @@ from engine.synthesis.result import DEFAULT_MODEL, MODEL_NAMES, SyntheticCC
 from engine.synthesis.tissuewarp import warped
 from engine.synthesis.warp import plan_warp
 from engine.weights.cache import load_model
+from engine.weights.torch_loader import load_torch
 
 
 def synthesize_cc(
@@ -56,11 +58,12 @@ def synthesize_cc(
 
 
 def _crgan(image: Mammogram, breast: Breast, weights: PathLike | None, device: str | None) -> SyntheticCC:
-    from engine.synthesis import crgan  # loads torch
+    load_torch()
+    from engine.synthesis import crgan
 
     network, sha256 = load_model("crgan", crgan.build, weights, device)
     frame = crgan.translate(network, image, breast)
     frame = frame[:, : bounding_box(frame > 0)[1].stop + 4] if network.frame == "common" else frame
     wall = image.chest_wall or breast.chest_wall
-    levels = np.rint((frame if wall == "left" else frame[:, ::-1]) * FULL_SCALE.top).astype(np.uint16)
+    levels = np.rint(swap_to_left(frame, wall) * FULL_SCALE.top).astype(np.uint16)
     return SyntheticCC(image.header, "crgan", sha256, wall, levels, FULL_SCALE, FULL_WINDOW)

@@ -17,7 +17,7 @@ from engine.images.marks import Mark
 from engine.tables import read_table
 from engine.weights.file import read_weights, weights_path
 
-from samples import small_breasts, write_study
+from samples import small_breasts, with_text, write_dicom, write_study
 
 
 @pytest.fixture
@@ -142,6 +142,21 @@ def test_a_figure_names_the_patient_only_when_asked(cli, tmp_path, monkeypatch):
     ) and "Sample" not in "".join(texts)
     cli("figure", source, "--identity", "-o", tmp_path / "a.png")
     assert "Sample A" in "".join(texts) and open_image(tmp_path / "a.png").header.is_computed
+
+
+def test_a_figure_drops_burnt_in_text_unless_identity_is_asked_for(cli, tmp_path):
+    plain = small_breasts()[0, "MLO"]
+    for name, text in (("plain", ""), ("named", "JANE")):
+        write_dicom(tmp_path / name, with_text(plain, text), WindowCenter=2048, WindowWidth=4096)
+
+    def difference(*options):
+        for name in ("plain", "named"):
+            arguments = ("--model", "tissuewarp", "-o", tmp_path / f"{name}.png", "--overwrite", *options)
+            cli("figure", tmp_path / name, *arguments)
+        plain, named = (open_image(tmp_path / f"{name}.png").display() for name in ("plain", "named"))
+        return np.abs(plain - named)[:, : plain.shape[1] // 2].max()  # the acquired view
+
+    assert difference() < 0.1 and difference("--identity") > 0.5
 
 
 def test_a_figures_text_is_not_mathematics():

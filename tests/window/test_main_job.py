@@ -10,11 +10,11 @@ from engine import magnify_roi, open_image
 from engine.demo import demo_folder
 from engine.magnification.methods import NAMES
 from engine.weights.file import weights_path
-from viewer.model import follower, session, synthesizer
+from viewer.model import exports, follower, session, synthesizer
 from viewer.ui.dialogs import CardsDialog, Form, ViewDialog
 
 from driver import MIDDLE, RIGHT, drag, grabbed, mouse
-from samples import write_dicom, write_study
+from samples import small_breasts, with_text, write_dicom, write_study
 
 
 def assert_tiles_are_current(driver):
@@ -279,3 +279,12 @@ def test_drop_pan_and_export(start, tmp_path, monkeypatch):
     driver.settle()
     assert QGuiApplication.clipboard().image().width() > 2000
     QGuiApplication.clipboard().clear()
+
+
+def test_a_figure_of_the_window_drops_burnt_in_text(start, tmp_path, monkeypatch):
+    driver = start(write_dicom(tmp_path / "a", with_text(small_breasts()[0, "MLO"], "JANE")))
+    monkeypatch.setattr(exports, "encode_figure", lambda panels, *_: panels[0].pixels[180:205, 175:230].max())
+    hidden, shown = (
+        exports.figure_job(driver.session, False, identity)("png", None, None) for identity in (False, True)
+    )
+    assert hidden == 0 and shown > 0.9

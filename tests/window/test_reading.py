@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 import pytest
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLabel, QTreeWidgetItemIterator
+from PySide6.QtWidgets import QLabel, QMessageBox, QTreeWidgetItemIterator
 
+from engine import InputError
 from viewer.model.layouts import Layout
 from viewer.ui.dialogs import CalibrationDialog, TableDialog
 
@@ -160,6 +161,17 @@ def test_one_key_hides_identity_everywhere(start, tmp_path):
     assert "Secret" not in on_screen() and "2020" not in on_screen()
 
 
+def test_an_error_box_names_no_file_while_identity_is_hidden(start, tmp_path):
+    driver = start(write_study(tmp_path / "Secret"))
+    error = InputError(f"{driver.session.images[0].header.source}: it is too small")
+    texts = []
+    for _ in range(2):
+        driver.window.complain(error)
+        texts.append(driver.window.findChildren(QMessageBox)[-1].text())
+        driver.window.menus["Hide patient identity"].trigger()
+    assert "Secret" in texts[0] and texts[1] == "The image: it is too small"
+
+
 def test_every_action_has_a_shortcut_of_its_own_and_a_line_of_help(start):
     menus = start().window.menus
     keys = [entry.shortcut().toString() for entry in menus.entries]
@@ -223,6 +235,25 @@ expected = noise[250 - top : 450 - top, 500 - left : 1300 - left]
 print(np.array_equal(grabbed(pane)[250:450, 500:1300], expected), pane.devicePixelRatio())
 """
     assert on_other_screens(script, tmp_path, QT_SCALE_FACTOR=factor) == ["400", "True", f"{factor}.0"]
+
+
+@pytest.mark.parametrize("factor", ["1", "1.25", "1.5"])
+def test_a_panned_picture_has_no_seams_at_any_zoom(tmp_path, factor):
+    script = """
+from PySide6.QtCore import QPointF
+wave = lambda x, y: 128 + 50 * np.sin(x / 23) + 50 * np.cos(y / 29)
+pixels = np.rint(wave(*np.meshgrid(np.arange(3001) + 0.5, np.arange(3503) + 0.5))).astype(np.uint8)
+pane = show(write_dicom(folder / "a", pixels), "One view")[0]
+for scale in (0.61, 0.93, 1, 1.37, 5.2):
+    pane.zoom(scale / pane.placement.scale_x)
+    for step in ((0, 0), (-37, 51), (90, -300)):
+        pane.pan(QPointF(*step))
+        shown = grabbed(pane)[150:430, :900]
+        places = pane.placement.to_picture(*np.meshgrid(np.arange(900) + 0.5, np.arange(150, 430) + 0.5))
+        print(np.abs(shown - wave(*places)).max())
+"""
+    errors = [float(error) for error in on_other_screens(script, tmp_path, QT_SCALE_FACTOR=factor)]
+    assert len(errors) == 15 and max(errors) < 4.5  # half a device pixel on the steepest slope, and rounding
 
 
 def test_four_views_spread_over_two_screens(tmp_path):

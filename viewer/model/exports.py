@@ -8,7 +8,13 @@ from threading import Event
 import numpy as np
 
 from engine.errors import InputError
-from engine.export.comparison import computed_enlargement, computed_view, pixel_scale
+from engine.export.comparison import (
+    FIGURE_SIDE,
+    computed_enlargement,
+    computed_view,
+    pixel_scale,
+    without_burnt_in_text,
+)
 from engine.export.computed import Computed
 from engine.export.figure import Panel, encode_figure
 from engine.export.mark_table import saved_marks_table
@@ -19,8 +25,6 @@ from viewer.model.content import Content
 from viewer.model.jobs import Job
 from viewer.model.picture import Picture
 from viewer.model.session import Session
-
-_FIGURE_SIDE = 2048
 
 
 def _require_settled(session: Session) -> None:
@@ -54,16 +58,22 @@ def enlargement_job(session: Session, method: str) -> Job[Computed]:
     )
 
 
-def _panel(content: Content, source_pixels: float) -> Panel:
+def _panel(content: Content, source_pixels: float, with_identity: bool) -> Panel:
     picture = content.picture
     assert isinstance(picture, Picture) and content.window is not None
-    times = max(0, int(np.log2(max(picture.levels.shape) / _FIGURE_SIDE))) if content.header else 0
+    times = max(0, int(np.log2(max(picture.levels.shape) / FIGURE_SIDE))) if content.header else 0
     pixels = picture.scale.table(content.window, content.negative)[picture.reduced(times)]
     is_view = content.synthesized or (content.header and content.header.is_computed and not picture.spacing)
     scale = None if is_view else pixel_scale(picture.spacing, source_pixels * 2**times)
     label = "  ".join([content.warning, *([] if content.header else content.bottom_lines)])
-    return Panel(
+    panel = Panel(
         pixels, content.title, label, scale, picture.spacing[0] / picture.spacing[1] if picture.spacing else 1
+    )
+    breast = content.loaded and content.loaded.breast
+    return (
+        without_burnt_in_text(panel, breast)
+        if breast and not with_identity and not content.warning
+        else panel
     )
 
 
@@ -81,7 +91,7 @@ def figure_job(
     header = next((content.header for content in session.contents if content.header), None)
     caption = "  ".join(identity_lines(header, hidden=False)) if with_identity and header else ""
     return lambda kind, progress, cancel: encode_figure(
-        [_panel(each, source_pixels) for each in shown], kind, caption
+        [_panel(each, source_pixels, with_identity) for each in shown], kind, caption
     )
 
 

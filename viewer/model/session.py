@@ -137,6 +137,16 @@ class Session:
     def settled(self) -> bool:
         return self.jobs.settled and not self.library.scanning
 
+    def without_file_names(self, message: str) -> str:
+        """While identity is hidden, since an image's path often names its patient."""
+        if self.hide_identity:
+            sources = (
+                str(header.source) for study in self.library.catalog.studies for header in study.images
+            )
+            for source in sorted((each for each in sources if each in message), key=len, reverse=True):
+                message = message.replace(source, "the image")
+        return message
+
     def set_window(self, content: Content, window: Window) -> None:
         self._windows[content.window_key] = window
 

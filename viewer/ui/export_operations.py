@@ -88,7 +88,7 @@ def export_figure(window: "MainWindow") -> None:
     part = form.choice(
         "Show", ("Images", "Magnified tiles"), "Magnified tiles" if window.session.magnifier.sources else None
     )
-    identity = QCheckBox("Name the patient and the date")
+    identity = QCheckBox("Name the patient and the date, and keep text that is burnt in")
     form.rows.addRow(identity)
 
     def export() -> None:

@@ -85,7 +85,8 @@ class MainWindow(QMainWindow):
         self.refresh()
 
     def complain(self, error: Exception) -> None:
-        tell(self, "mammoview", str(error)[:1].upper() + str(error)[1:])
+        text = self.session.without_file_names(str(error))
+        tell(self, "mammoview", text[:1].upper() + text[1:])
 
     def refresh(self) -> None:
         if self._is_closed:
