@@ -185,6 +185,14 @@ def test_the_window_fits_a_small_screen(start, tmp_path):
     assert (driver.window.width(), driver.window.height()) == (1366, 700)
 
 
+def test_on_a_portrait_screen_the_computed_cc_is_no_taller_than_its_source(start, tmp_path):
+    driver = start(write_study(tmp_path))
+    driver.window.resize(1400, 2400)
+    driver.keys("1")
+    mlo, cc = (pane.view.rows * pane.placement.scale_y for pane in driver.panes[:2])
+    assert cc == pytest.approx(mlo) and mlo < 0.8 * driver.panes[0].height()
+
+
 def on_other_screens(script, tmp_path, **environment):
     env = os.environ | environment | {"PYTHONPATH": str(Path(__file__).parents[1])}
     start = """

@@ -34,6 +34,11 @@ def scales(
     return [mm / screen if mm and screen else None for mm, screen in zip(spacings, screen_mm, strict=True)]
 
 
+def fit_beside(computed: Viewport, source: Viewport) -> float:
+    """No taller than its source: a computed CC has no margin of air, and would dwarf it in narrow panes."""
+    return min(computed.fit, source.fit * source.rows * source.aspect / computed.rows)
+
+
 def tour(view: Viewport, breast: np.ndarray | None) -> list[tuple[int, int]]:
     """Top left pixels of pane-sized, overlapping fields that together hold the breast's mask, of any size."""
     mask = np.ones((1, 1), bool) if breast is None else breast

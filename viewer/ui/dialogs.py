@@ -49,10 +49,12 @@ class Form(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setStyleSheet(TICK_BOXES)
         self.rows = QFormLayout()
+        title_width = self.fontMetrics().horizontalAdvance(title) * 5 // 4 + 120  # bold, beside its buttons
         buttons = QDialogButtonBox(_BUTTON.Ok | _BUTTON.Cancel)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         column = QVBoxLayout(self)
+        column.addStrut(title_width)
         column.addLayout(self.rows)
         column.addWidget(buttons)
 

@@ -12,14 +12,16 @@ from engine.images.marks import Mark
 from viewer.model.camera import Camera
 from viewer.model.content import Content
 from viewer.model.session import Session, Tool
-from viewer.model.sizing import Sizing, scales, tour
+from viewer.model.sizing import Sizing, fit_beside, scales, tour
 from viewer.ui.landmark_items import LandmarkItems
 from viewer.ui.mark_items import MarkItems
 from viewer.ui.pane import Pane
 
 _MOST_PANES = 4
 _WELCOME = (
-    "Open a folder or files from the File menu, or drop them here.\nResearch software, not a medical device."
+    "Open a folder or files from the File menu, or drop them here.\n"
+    "Ctrl+D opens two demo studies, and F1 lists the keys.\n\n"
+    "Research software, not a medical device."
 )
 Act = Callable[[Callable[[], object]], None]  # runs a change to the session, shows its error, and refreshes
 
@@ -132,6 +134,11 @@ class ImageArea(QWidget):
         screens = [self.screen_mm.get(pane.screen().name()) for pane in panes]
         for pane, scale in zip(panes, scales(sizing, views, spacings, screens), strict=True):
             pane.base_scale, pane.size_name = scale, sizing if scale else Sizing.FIT
+        for pane, view in zip(panes, views, strict=True):
+            for source, its_view in zip(panes, views, strict=True):
+                is_source = source.content.loaded and source.content.header == pane.content.header
+                if pane.content.synthesized and is_source and not (pane.base_scale or source.base_scale):
+                    pane.base_scale = fit_beside(view, its_view)
 
     def _redraw(self) -> None:
         for pane in self.shown:

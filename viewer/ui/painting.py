@@ -85,7 +85,7 @@ def draw_captions(painter: QPainter, area: QRectF, content: Content, footer: str
             upper.setTop(draw_text(painter, upper, side | _ALIGN.AlignTop, text, colour, plate).bottom())
     painter.setFont(plain)
     lower = "\n".join(line for line in (*content.bottom_lines, footer) if line)
-    draw_text(painter, box, side | _ALIGN.AlignBottom, lower, theme.TEXT)
+    draw_text(painter, box, side | _ALIGN.AlignBottom, lower, theme.TEXT, plate=is_tile)
     draw_text(painter, box.adjusted(16, 0, -16, 0), _ALIGN.AlignCenter, content.message, theme.TEXT)
 
 

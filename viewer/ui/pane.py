@@ -203,6 +203,7 @@ class Pane(pg.GraphicsView):
                         Qt.AlignmentFlag.AlignBottom,
                         text,
                         theme.SELECTED,
+                        plate=True,
                     )
         draw_captions(painter, area, self.content, self._footer(placed))
         if self.content.lens:

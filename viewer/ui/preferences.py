@@ -50,7 +50,10 @@ def restore(window: "MainWindow", folder: Path) -> None:
         if isinstance(state := settings.value(key), QByteArray):
             apply(state)
     if not settings.contains("geometry"):
-        window.resize(window.size().boundedTo(window.screen().availableSize() * 0.9))
+        screen = window.screen().availableSize()
+        window.resize(window.size().boundedTo(screen * 0.9))
+        if screen.height() > screen.width():  # keep the tiles about square, and give the rest to the images
+            window.splitters["reading"].setSizes([7800, 2200])
         window.setWindowState(Qt.WindowState.WindowMaximized)
 
 

@@ -1,7 +1,7 @@
 """Dark and quiet, for a reading room."""
 
 from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 TEXT = "#b4b8be"
 COMPUTED = "#e0a84a"
@@ -33,6 +33,13 @@ def apply_theme(application: QApplication) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, getattr(QPalette.ColorRole, role), QColor("#5a5e64"))
     application.setStyle("Fusion")
     application.setPalette(palette)
+    application.focusChanged.connect(_lighten_file_dialog)
+
+
+def _lighten_file_dialog(_: QWidget | None, focused: QWidget | None) -> None:
+    """Qt's own file dialog has black arrows for back and up."""
+    if focused and isinstance(dialog := focused.window(), QFileDialog) and not dialog.styleSheet():
+        dialog.setStyleSheet("QToolButton { background: #8a9098; border-radius: 3px; padding: 3px }")
 
 
 # Fusion draws an empty box dark on dark. Not for the whole application: a style sheet slows every paint.

@@ -59,7 +59,7 @@ class MainWindow(QMainWindow):
         self._skipped.clicked.connect(self.menus["Skipped files…"].trigger)
         self._reported = 0
         self.statusBar().addPermanentWidget(self._skipped)
-        self.statusBar().addPermanentWidget(QLabel("Research software · not a medical device"))
+        self.statusBar().addPermanentWidget(QLabel("Research software · not a medical device", margin=3))
         self.setWindowTitle("mammoview")
         self.setAcceptDrops(True)
         self.resize(1600, 1000)
