@@ -54,18 +54,20 @@ def stalls():
     timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
     timer.start()
-    for what in ("load and run", "run"):
-        ticks.clear()
-        window.session.first_roi, window.session.models = (
-            Roi(300, 2000 + len(what), 512, 512),
-            ("tissuewarp", "crgan"),
-        )
-        window.menus["Other breast"].trigger()
+    stages = {
+        "the default models load and run": ("tissuewarp",),
+        "CR-GAN and torch load beside them": ("tissuewarp", "crgan"),
+        "all four run": ("tissuewarp", "crgan"),
+    }
+    for (what, models), move in zip(
+        stages.items(), ("Other breast", "Next study", "Other breast"), strict=True
+    ):
+        ticks[:] = [time.perf_counter()]
+        window.session.first_roi, window.session.models = Roi(300, 2000, 512, 512), models
+        window.menus[move].trigger()
         run_until(lambda: window.is_settled)
-        row(
-            f"Longest stall of the GUI thread while models {what}",
-            max(b - a for a, b in itertools.pairwise(ticks)),
-        )
+        assert all(tile.picture for tile in window.session.tiles)
+        row(f"Longest stall while {what}", max(b - a for a, b in itertools.pairwise(ticks)))
     timer.stop()
     window.close()
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import cv2
 import numpy as np
@@ -55,9 +56,19 @@ def bounding_box(mask: np.ndarray) -> tuple[slice, slice]:
     return slice(top, top + height), slice(left, left + width)
 
 
+_found: WeakKeyDictionary[Mammogram, Breast] = WeakKeyDictionary()  # the viewer and each model ask
+
+
 def find_breast(image: Mammogram | np.ndarray) -> Breast:
     """Outline the breast in a mammogram, or in a picture in [0, 1] with dense tissue white."""
-    pixels = image.preview(2 * WORKING_SIZE) if isinstance(image, Mammogram) else image
+    if not isinstance(image, Mammogram):
+        return _outlined(image)
+    if image not in _found:
+        _found[image] = _outlined(image.preview(2 * WORKING_SIZE))
+    return _found[image]
+
+
+def _outlined(pixels: np.ndarray) -> Breast:
     small = shrink(pixels, WORKING_SIZE)
     shape = silhouette(small)
     edge = edge_of(shape)

@@ -9,10 +9,11 @@ from typing import TypeVar
 import cv2
 from threadpoolctl import ThreadpoolController
 
+from engine.weights.torch_loader import linking
+
 Item = TypeVar("Item")
 # Found at import: on a worker, the search would hold up every thread while another loads a library.
 _blas = ThreadpoolController().select(user_api="blas")
-_lock = threading.Lock()
 _users = 0
 _limit = ExitStack()
 CORES = cv2.getNumberOfCPUs()  # it heeds a container's quota
@@ -23,14 +24,14 @@ _free_cores = threading.Semaphore(CORES)  # more threads at work would only star
 def _single_threaded_blas() -> Iterator[None]:
     """The setting belongs to the whole process, so the last caller to leave restores it."""
     global _users
-    with _lock:
+    with linking:  # threadpoolctl looks up symbols
         if _users == 0:
             _limit.enter_context(_blas.limit(limits=1))
         _users += 1
     try:
         yield
     finally:
-        with _lock:
+        with linking:
             _users -= 1
             if _users == 0:
                 _limit.close()

@@ -13,6 +13,7 @@ from engine.files import PathLike
 from engine.weights.cache import load_model
 
 FACTOR = 4
+BICUBIC = Image.Resampling.BICUBIC  # torch's with `antialias=True`; OpenCV's is another kernel
 NAMES = {
     "nearest": "Nearest",
     "bilinear": "Bilinear",
@@ -38,9 +39,8 @@ def _opencv(kernel: int) -> Callable[[np.ndarray], np.ndarray]:
 
 
 def resize_bicubic(block: np.ndarray, factor: float = FACTOR) -> np.ndarray:
-    """Pillow's bicubic is torch's with `antialias=True`; OpenCV's is another kernel."""
     size = (round(block.shape[1] * factor), round(block.shape[0] * factor))
-    return np.asarray(Image.fromarray(block).resize(size, Image.Resampling.BICUBIC))
+    return np.asarray(Image.fromarray(block).resize(size, BICUBIC))
 
 
 _INTERPOLATIONS = {

@@ -3,8 +3,9 @@
 from functools import cache
 
 import numpy as np
+from PIL import Image
 
-from engine.magnification.methods import FACTOR, resize_bicubic
+from engine.magnification.methods import BICUBIC, FACTOR
 
 PHASES = FACTOR**2
 _SHARPENING_REACH = 4
@@ -15,11 +16,11 @@ _MIDDLE = _LINE // 2
 
 @cache
 def _matrices() -> tuple[np.ndarray, np.ndarray]:
-    """Bicubic enlargement and reduction along one axis, read off the function that defines them."""
+    """Bicubic enlargement and reduction along one axis, as Pillow does them."""
 
     def matrix(length: int, factor: float) -> np.ndarray:
-        impulses = np.eye(length, dtype=np.float32)[:, None].repeat(FACTOR, axis=1)
-        return np.stack([resize_bicubic(each, factor)[0] for each in impulses], axis=1, dtype=np.float64)
+        impulses = Image.fromarray(np.eye(length, dtype=np.float32))
+        return np.array(impulses.resize((length, round(length * factor)), BICUBIC), np.float64)
 
     return matrix(_LINE, FACTOR), matrix(FACTOR * _LINE, 1 / FACTOR)
 

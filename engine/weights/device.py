@@ -5,7 +5,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from engine.errors import InputError
-from engine.weights.torch_loader import library_folder, load_torch
+from engine.weights.torch_loader import library_folder, linking, load_torch
 
 if TYPE_CHECKING:
     import torch
@@ -39,7 +39,8 @@ def _may_have_gpu() -> bool:
     if any(library_folder().glob("*torch_hip*")):
         return True
     try:
-        ctypes.CDLL(_CUDA_DRIVER)
+        with linking:
+            ctypes.CDLL(_CUDA_DRIVER)
     except OSError:
         return False
     return any(library_folder().glob("*torch_cuda*"))

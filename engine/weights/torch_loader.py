@@ -9,6 +9,8 @@ from pathlib import Path
 
 _LIBRARIES = ("libtorch_global_deps.so", "libtorch_cpu.so", "libtorch.so", "libtorch_python.so")
 _lock = threading.Lock()
+# Hold it around calls into the system's linker. One that waited there for torch would stop every thread.
+linking = threading.Lock()
 
 
 def load_torch() -> None:
@@ -30,4 +32,5 @@ def _preload() -> None:
     dlopen = ctypes.CDLL(None).dlopen
     dlopen.argtypes, dlopen.restype = (ctypes.c_char_p, ctypes.c_int), ctypes.c_void_p
     for name in _LIBRARIES:
-        dlopen(os.fsencode(library_folder() / name), os.RTLD_NOW)
+        with linking:
+            dlopen(os.fsencode(library_folder() / name), os.RTLD_NOW)

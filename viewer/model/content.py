@@ -47,6 +47,15 @@ class Content:
     loaded: Loaded | None = None  # only where the pane shows a file's own pixels
     synthesized: Synthesized | None = None
 
+    @property
+    def appearance(self) -> object:
+        """Equal for contents that are painted alike. It covers every field, so that none can go stale."""
+        shapes = [
+            (each.kind, [np.asarray(shape).tobytes() for shape in each.shapes]) for each in self.overlays
+        ]
+        lines = {"top_lines": tuple(self.top_lines), "bottom_lines": tuple(self.bottom_lines)}
+        return vars(self) | lines | {"overlays": shapes}
+
     def fail(self, error: MammoviewError, hide_identity: bool) -> "Content":
         """Show the cause beside the file's name, which may identify the patient."""
         cause = str(error).removeprefix(f"{self.header.source}: ") if self.header else str(error)

@@ -7,7 +7,9 @@ that a refresh no longer asks for is cancelled.
 
 import itertools
 import logging
+import os
 import queue
+import sys
 import threading
 import time
 import traceback
@@ -23,6 +25,7 @@ Value = TypeVar("Value")
 Job = Callable[[Progress, threading.Event], Value]
 NOW, SOON, SPARE = range(3)
 _PROGRESS_INTERVAL = 0.2  # seconds
+_NICENESS = 10  # busy lanes outnumber the cores, and would leave the GUI thread a fraction of one
 
 
 @dataclass(eq=False)
@@ -53,12 +56,13 @@ class Jobs:
         self._threads: list[threading.Thread] = []
         self._order = itertools.count()
         self._waiting: list[Outcome[Any]] = []
+        self._due: list[tuple[str, Outcome[Any]]] = []  # held back, so that a refresh has the cores to itself
         self._waited = False
 
     def want(
         self, key: Hashable, lane: str, job: Job[Value], priority: int = NOW, keep: bool = True
     ) -> Outcome[Value]:
-        """The outcome for `key`, starting `job` if there is none.
+        """The outcome for `key`, starting `job` at the next `sweep` if there is none.
 
         With `keep` it outlives its use, as memory allows.
         """
@@ -68,7 +72,7 @@ class Jobs:
         if outcome.pending:
             if priority < outcome.priority:
                 outcome.priority = priority
-                self._lane(lane).put((priority, next(self._order), outcome))
+                self._due.append((lane, outcome))
             if priority == NOW:
                 self._waiting.append(outcome)
         return outcome
@@ -78,12 +82,15 @@ class Jobs:
         return outcome and outcome.value
 
     def sweep(self) -> None:
-        """End a refresh: drop what it did not want, keeping finished work within the memory budget."""
+        """End a refresh: start new work and drop the unwanted, keeping what is finished within the budget."""
         size = sum(getattr(outcome.value, "nbytes", 0) for outcome in self._outcomes.values())
         for key, outcome in list(self._outcomes.items()):
             if key not in self._wanted and (outcome.value is None or not outcome.keep or size > self._budget):
                 size -= getattr(outcome.value, "nbytes", 0)
                 self._outcomes.pop(key).cancel.set()
+        for lane, outcome in self._due:
+            self._lane(lane).put((outcome.priority, next(self._order), outcome))
+        self._due = []
         self._waited, self._waiting, self._wanted = bool(self._waiting), [], set()
 
     @property
@@ -117,6 +124,10 @@ class Jobs:
         return self._lanes[name]
 
     def _serve(self, name: str) -> None:
+        if (
+            sys.platform == "linux"
+        ):  # only there is it the thread's own; other systems favour the window anyway
+            os.nice(_NICENESS)
         while self._run(self._lanes[name].get()[2]):
             pass
 

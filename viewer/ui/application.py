@@ -32,7 +32,7 @@ def start(needs_display: bool) -> QApplication:
     apply_theme(application)
     application.setWindowIcon(QIcon(str(resource_path("icon.png"))))
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    sys.setswitchinterval(0.0005)  # a busy worker must not keep the GUI thread waiting at each call into Qt
+    sys.setswitchinterval(0.0001)  # a busy worker must not keep the GUI thread waiting at each call into Qt
     _collect_on_this_thread(application)
     return application
 

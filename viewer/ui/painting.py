@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QBrush,
@@ -15,14 +17,13 @@ from PySide6.QtGui import (
     QPen,
     QPixmap,
     QPixmapCache,
-    QPolygonF,
 )
 from PySide6.QtWidgets import QStyle
 
 from viewer.model.content import Content, Overlay
 from viewer.ui import theme
 
-ToPane = Callable[[float, float], QPointF]
+ToPane = Callable[[Any, Any], tuple[Any, Any]]  # of arrays of x and of y
 _MARGIN = 8
 _ALIGN = Qt.AlignmentFlag
 
@@ -96,12 +97,12 @@ def draw_overlay(painter: QPainter, overlay: Overlay, to_pane: ToPane) -> None:
     )
     path = QPainterPath()
     for shape in overlay.shapes:
-        points = [to_pane(x, y) for x, y in np.asarray(shape).tolist()]
+        xs, ys = to_pane(*np.asarray(shape, float).T)
         if overlay.kind == "point":  # an open cross, which leaves the finding itself uncovered
             for arm in (QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)):
-                painter.drawLine(points[0] + arm * 5, points[0] + arm * 12)
+                painter.drawLine(QPointF(xs[0], ys[0]) + arm * 5, QPointF(xs[0], ys[0]) + arm * 12)
         else:
-            path.addPolygon(QPolygonF(points))
+            path.addPolygon(pg.functions.arrayToQPolygonF(xs, ys))
             if overlay.kind != "line":
                 path.closeSubpath()
     if overlay.kind == "left out":

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QResizeEvent, QWheelEvent
@@ -60,6 +61,7 @@ class Pane(pg.GraphicsView):
         self.is_active = False
         self.labels: list[tuple[float, float, str]] = []  # beside marks
         self._canvas: Canvas | None = None
+        self._appearance: object = None
         self._wheel = 0
         super().__init__()
         self.box = _Box(invertY=True, enableMenu=False, enableMouse=False, defaultPadding=0)
@@ -108,7 +110,17 @@ class Pane(pg.GraphicsView):
                 self.box.setRange(seen, padding=0)
         crossed = self.tool in (Tool.ROI, Tool.RULER, Tool.LENS) and self.content.picture
         self.viewport().setCursor(Qt.CursorShape.CrossCursor if crossed else Qt.CursorShape.ArrowCursor)
-        self.viewport().update()
+        placed = self.placement
+        appearance = (
+            self.content.appearance,
+            placed,
+            self._footer(placed),
+            tuple(self.labels),
+            self.is_active,
+        )
+        if appearance != self._appearance:
+            self._appearance = appearance
+            self.viewport().update()
 
     def zoom(self, factor: float, at: QPointF | None = None) -> None:
         if self.may_zoom and (view := self.view):
@@ -191,7 +203,7 @@ class Pane(pg.GraphicsView):
         if placed:
             ratio = self.devicePixelRatioF()
             for overlay in self.content.overlays:
-                draw_overlay(painter, overlay, lambda x, y: QPointF(*placed.to_device(x, y)) / ratio)
+                draw_overlay(painter, overlay, lambda x, y: tuple(np.divide(placed.to_device(x, y), ratio)))
             for x, y, text in self.labels:
                 at = self.to_pane(x, y)
                 if area.contains(at):
