@@ -175,11 +175,11 @@ def indexing(folder):
 
 def soak(folder):
     window, memory = opened(write_studies(folder, 8)), []
-    for _ in random_actions(window, random.Random(0), 2000):
+    for _ in random_actions(window, random.Random(0), 8000):
         run_until(lambda: True)  # a few milliseconds, in which timers run
         memory.append(resident_megabytes())
-    highest = [max(memory[at : at + 250]) for at in range(0, 2000, 250)]
-    print(f"Memory, highest of each 250 random actions: {highest} MB")
+    highest = [max(memory[at : at + 1000]) for at in range(0, 8000, 1000)]
+    print(f"Memory, highest of each 1,000 random actions: {highest} MB")
     window.close()
 
 

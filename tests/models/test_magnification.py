@@ -18,11 +18,12 @@ from engine.evaluation.magnification import enlarge_whole
 from engine.evaluation.metrics import psnr
 from engine.evaluation.roi_check import check_roi, compare, reduce
 from engine.magnification import on_torch
+from engine.magnification.detailnet_network import DetailNet
 from engine.magnification.following import follow
 from engine.magnification.methods import NAMES, NETWORKS
 from engine.magnification.srcnn_network import Srcnn
-from engine.weights.file import read_weights, weights_path, write_weights
-from engine.weights.modules import for_inference
+from engine.weights.file import Weights, read_weights, weights_path, write_weights
+from engine.weights.modules import for_inference, tensors_of
 
 from samples import small_breasts, write_dicom
 
@@ -65,6 +66,17 @@ def test_the_cpu_form_of_a_network_equals_the_one_for_gpus(method, rows, columns
     defined = getattr(on_torch, method)(read_weights(weights_path(method)), "cpu")
     pixels = NOISE[:rows, :columns]
     assert np.abs(magnify(pixels, method, device="cpu") - enlarge_whole(defined, pixels)).max() < 2e-5
+
+
+@pytest.mark.parametrize(("features", "layers"), [(24, 4), (16, 3), (5, 0)])
+def test_detailnet_weights_of_any_size_run_on_a_cpu(tmp_path, features, layers):
+    torch.manual_seed(0)
+    network = DetailNet(features, layers)
+    torch.nn.init.normal_(network.last, std=0.05)
+    weights = Weights("detailnet", {"features": features, "layers": layers}, tensors_of(network), {})
+    write_weights(tmp_path / "w", weights)
+    result = magnify(NOISE, "detailnet", weights=tmp_path / "w", device="cpu")
+    assert np.abs(result - enlarge_whole(on_torch.detailnet(weights, "cpu"), NOISE)).max() < 2e-5
 
 
 @pytest.mark.parametrize(("method", "layer"), [("srcnn", "map.weight"), ("detailnet", "hidden.0")])

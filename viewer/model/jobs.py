@@ -7,9 +7,7 @@ that a refresh no longer asks for is cancelled.
 
 import itertools
 import logging
-import os
 import queue
-import sys
 import threading
 import time
 import traceback
@@ -19,13 +17,13 @@ from typing import Any, Generic, TypeVar
 
 from engine.errors import CancelledError, MammoviewError
 from engine.progress import Progress
+from viewer.model.housekeeping import return_free_memory, yield_to_the_window
 
 Value = TypeVar("Value")
 # A job may hold arrays and plain values only: a Qt object that is freed on a worker crashes the process.
 Job = Callable[[Progress, threading.Event], Value]
 NOW, SOON, SPARE = range(3)
 _PROGRESS_INTERVAL = 0.2  # seconds
-_NICENESS = 10  # busy lanes outnumber the cores, and would leave the GUI thread a fraction of one
 
 
 @dataclass(eq=False)
@@ -124,12 +122,10 @@ class Jobs:
         return self._lanes[name]
 
     def _serve(self, name: str) -> None:
-        if (
-            sys.platform == "linux"
-        ):  # only there is it the thread's own; other systems favour the window anyway
-            os.nice(_NICENESS)
+        yield_to_the_window()
         while self._run(self._lanes[name].get()[2]):
-            pass
+            if self._lanes[name].empty():
+                return_free_memory()
 
     def _run(self, outcome: Outcome[Any] | None) -> bool:
         if outcome is None:
