@@ -15,9 +15,10 @@ Shape = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
 
 
 def soft_ellipse(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """For training: from a Gaussian to a flat top, half as high at the radius."""
-    squash = rng.uniform(0.8, 1.25)
-    return np.exp2(-(((x * squash) ** 2 + (y / squash) ** 2) ** rng.uniform(1, 2.5)))
+    """For training: from a dome to a flat top, half as high at three quarters to all of the radius."""
+    squash, half_radius = rng.uniform(0.8, 1.25), rng.uniform(0.74, 1)
+    distance = ((x * squash) ** 2 + (y / squash) ** 2) / half_radius**2
+    return np.exp2(-(distance ** rng.uniform(1.5, 4)))
 
 
 def lumpy_grain(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:

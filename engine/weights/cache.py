@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from engine.errors import WeightsError
+from engine.errors import InputError, WeightsError
 from engine.files import PathLike
 from engine.weights.file import Weights, read_weights, weights_path
 
@@ -26,5 +26,7 @@ def _load(model: str, build: Callable[..., Any], path: Path, stamp: object, devi
     weights = read_weights(path, model)
     try:
         return build(weights, device)
+    except InputError:  # a device that is not there; it is a ValueError too
+        raise
     except (RuntimeError, TypeError, KeyError, ValueError) as error:
         raise WeightsError(f"{path}: the weights do not fit the {model} network") from error
