@@ -6,6 +6,7 @@ With the argument `whole` it also magnifies a whole image.
 import resource
 import sys
 import tempfile
+from copy import copy
 from functools import partial
 from pathlib import Path
 
@@ -27,9 +28,10 @@ mlo = demo_mlo()
 
 with tempfile.TemporaryDirectory() as scratch:
     large = open_image(write_dicom(Path(scratch, "a"), large_mlo()))
-row("TissueWarp, 14 MP, first picture", seconds(lambda: synthesize_cc(large, longer_side=900)))
-row("TissueWarp, 14 MP, full resolution", seconds(lambda: synthesize_cc(large)))
-row("CR-GAN, 14 MP", seconds(lambda: synthesize_cc(large, "crgan")))
+# A copy each time, since the outline of an image is found only once.
+row("TissueWarp, 14 MP, first picture", seconds(lambda: synthesize_cc(copy(large), longer_side=900)))
+row("TissueWarp, 14 MP, full resolution", seconds(lambda: synthesize_cc(copy(large))))
+row("CR-GAN, 14 MP", seconds(lambda: synthesize_cc(copy(large), "crgan")))
 
 whole = large.display()
 for method in NETWORKS if "whole" in sys.argv else ():

@@ -1,5 +1,6 @@
 """Giving each core a tile of its own, which is faster than sharing out every small matrix product."""
 
+import itertools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -40,17 +41,22 @@ def _single_threaded_blas() -> Iterator[None]:
 def run_on_cores(
     work: Callable[[Item], object], items: Sequence[Item], on_progress: Callable[[float], None]
 ) -> None:
-    """`on_progress` is called on this thread. If it raises, work that has not begun is dropped."""
+    """This thread works too, and calls `on_progress`. If that raises, work not yet begun is dropped."""
+    waiting, finished = iter(items), itertools.count(1)
 
-    def in_turn(item: Item) -> None:
-        with _free_cores:
-            work(item)
+    def take_turns(report: Callable[[float], None]) -> None:
+        try:
+            for item in waiting:
+                with _free_cores:
+                    work(item)
+                report(next(finished) / len(items))
+        finally:
+            list(waiting)  # after an error, leave nothing for the others
 
     on_progress(0.0)
-    with _single_threaded_blas():
-        pool = ThreadPoolExecutor(CORES)
-        try:
-            for done, _ in enumerate((pool.map if len(items) > 1 else map)(in_turn, items), 1):
-                on_progress(done / len(items))
-        finally:
-            pool.shutdown(cancel_futures=True)
+    with _single_threaded_blas(), ThreadPoolExecutor(CORES) as pool:
+        helpers = [pool.submit(take_turns, lambda done: None) for _ in range(min(CORES, len(items)) - 1)]
+        take_turns(on_progress)
+    for helper in helpers:
+        helper.result()
+    on_progress(1.0)

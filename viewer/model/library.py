@@ -9,6 +9,7 @@ from engine.images.header import Header
 from engine.images.mark_store import MarkStore
 from engine.images.scan import Skipped, scan
 from engine.images.study import Catalog, Study
+from viewer.model.housekeeping import yield_to_the_window
 
 _WAKE_INTERVAL = 0.1  # seconds
 _MOST_AT_ONCE = 500  # files for each refresh, which keeps it short
@@ -22,6 +23,7 @@ class _Scan:
         self.thread.start()
 
     def _run(self, paths: Sequence[str], wake: Callable[[], None]) -> None:
+        yield_to_the_window()
         woken = time.monotonic()
         try:
             for item in scan(paths):
