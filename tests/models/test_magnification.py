@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -18,6 +19,7 @@ from engine.evaluation.magnification import enlarge_whole
 from engine.evaluation.metrics import psnr
 from engine.evaluation.roi_check import check_roi, compare, reduce
 from engine.magnification import on_torch
+from engine.magnification.cores import run_on_cores
 from engine.magnification.detailnet_network import DetailNet
 from engine.magnification.following import follow
 from engine.magnification.methods import NAMES, NETWORKS
@@ -194,6 +196,17 @@ def test_bad_arrays(pixels, cause):
 def test_bad_rois_name_the_file(mlo, roi):
     with pytest.raises(InputError, match=r"1-131\.dcm: .*ROI"):
         magnify_roi(mlo, roi)
+
+
+@pytest.mark.parametrize("failing", range(4))
+def test_a_tile_that_fails_on_any_thread_fails_the_whole(failing):
+    def work(tile):
+        time.sleep(0.01)  # so that every thread gets a turn
+        if tile == failing:
+            raise MemoryError
+
+    with pytest.raises(MemoryError):
+        run_on_cores(work, range(4), lambda done: None)
 
 
 def test_progress_and_cancel():
