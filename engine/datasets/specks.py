@@ -38,7 +38,7 @@ def noise_level(pixels: np.ndarray) -> float:
 
 def draw_speck(shape: Shape, diameter: float, rng: np.random.Generator) -> np.ndarray:
     """A square of 2 × `RADIUS` + 1 pixels with a peak of 1."""
-    side = 2 * RADIUS + 1
+    side, diameter = 2 * RADIUS + 1, max(diameter, 0.75)  # a smaller one could fall between the subpixels
     axis = ((np.arange(side * _SUBPIXELS, dtype=np.float32) + 0.5) / _SUBPIXELS - side / 2) / (diameter / 2)
     x, y = np.meshgrid(*(axis - np.float32(rng.uniform(-1, 1) / diameter) for _ in range(2)))
     turn = rng.uniform(0, np.pi)

@@ -42,7 +42,7 @@ class Options:
     native_weight: float = at_least(0, 1.0)
     digital_weight: float = at_least(0, 1.0)  # of the error on digital crops, against film
     digital_peak_weight: float = at_least(0, 1.0)  # of their specks' peaks, likewise
-    muon_rate: float = at_least(0, 0.0)  # for the hidden layers; with 0 they learn by Adam too
+    muon_factor: float = at_least(0, 0.0)  # times the learning rate, for the hidden layers; 0 takes Adam
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class DetailNetTask(Task):
                 )
             self.groups.setdefault(crop.group, []).append(self._example(crop, rng))
         self.model = DetailNet(options.features, options.layers).to(device)
-        by_muon = list(self.model.hidden) if options.muon_rate else []
+        by_muon = list(self.model.hidden) if options.muon_factor else []
         by_adam = [each for each in self.model.parameters() if all(each is not other for other in by_muon)]
         adam = torch.optim.Adam(by_adam, betas=(0.9, 0.99))
         adam.register_step_pre_hook(self._clip_gradients)
@@ -78,7 +78,7 @@ class DetailNetTask(Task):
         self.parts = {"model": self.model, "optimizer": adam}
         if by_muon:
             self.parts["muon"] = muon = Muon(by_muon)
-            self.rates[muon] = options.muon_rate
+            self.rates[muon] = options.muon_factor * options.learning_rate
 
     def _clip_gradients(self, *_: object) -> None:
         """A crop with a real calcification would otherwise outweigh many steps."""
