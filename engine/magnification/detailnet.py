@@ -43,6 +43,8 @@ BICUBIC_PLUS_PROJECTION = Enlarger(_projected, PROJECTION_REACH, consumes_contex
 
 def on_cpu(weights: Weights) -> Enlarger:
     tensors, layers = weights.tensors, weights.config["layers"]
+    if len(tensors) != layers + 2:
+        raise ValueError("there are more or fewer layers than the configuration says")
     first = tensors["first"] - tensors["first"].mean(axis=(2, 3), keepdims=True)
     kernels = [*(tensors[f"hidden.{index}"] for index in range(layers)), LAST_GAIN * tensors["last"]]
     convolutions, reach = [Convolution3x3(kernel) for kernel in kernels], reach_of(layers)

@@ -90,6 +90,14 @@ def test_weights_of_another_shape_are_refused(tmp_path, method, layer):
         magnify(NOISE, method, weights=tmp_path / "w")
 
 
+def test_detailnet_weights_with_a_layer_to_spare_are_refused(tmp_path):
+    weights = read_weights(weights_path("detailnet"))
+    weights.config["layers"] -= 1
+    write_weights(tmp_path / "w", weights)
+    with pytest.raises(WeightsError, match="do not fit"):
+        magnify(NOISE, "detailnet", weights=tmp_path / "w")
+
+
 def test_magnifying_leaves_the_threads_of_blas_as_they_were():
     with threadpool_limits(2, "blas"):
         before = threadpool_info()
