@@ -75,7 +75,8 @@ def analyze(path: Path, options: Options, where: dict[str, str] | None = None) -
         return analysis
     with StudyFile(path) as study:
         reads, analysis = Reads(study), Analysis(study.fact("public")["title"])
-        _add_notes(analysis, study, reads)
+        summary = status(study)
+        _add_notes(analysis, study, reads, summary["conflicts"])
         if reads.reads:
             if reads.design.template == "diagnostic":
                 analysis.add_accuracy(reads.ratings(), options)
@@ -83,18 +84,15 @@ def analyze(path: Path, options: Options, where: dict[str, str] | None = None) -
             for question in reads.questions:
                 measures.add_question(question)
             measures.add_reading_time()
-        _add_record(analysis, study, reads)
+        _add_record(analysis, study, reads, summary["record"])
     return analysis
 
 
-def _add_notes(analysis: Analysis, study: StudyFile, reads: Reads) -> None:
+def _add_notes(analysis: Analysis, study: StudyFile, reads: Reads, conflicts: int) -> None:
     (trained,) = study.rows(
         "SELECT count(*) FROM cases WHERE was_trained_on AND NOT is_practice AND withdrawn_because IS NULL"
     )[0]
-    conflicts, absent = (
-        status(study)["conflicts"],
-        [name for name in study.readers if name not in reads.readers],
-    )
+    absent = [name for name in study.readers if name not in reads.readers]
     notes = {
         (
             f"{trained} of the {len(reads.truth)} cases are of patients that a model was trained on, "
@@ -111,7 +109,7 @@ def _add_notes(analysis: Analysis, study: StudyFile, reads: Reads) -> None:
     analysis.result["notes"] += [note for note, holds in notes.items() if holds]
 
 
-def _add_record(analysis: Analysis, study: StudyFile, reads: Reads) -> None:
+def _add_record(analysis: Analysis, study: StudyFile, reads: Reads, record: list[str]) -> None:
     rows: list[list[object]] = []
     for reader in study.readers:
         profile = study.profile(reader) or {}
@@ -140,6 +138,6 @@ def _add_record(analysis: Analysis, study: StudyFile, reads: Reads) -> None:
             ["Model", "SHA-256 of its weights"],
             [list(item) for item in study.fact("models").items()],
         ),
-        ("Record", [""], [[line] for line in status(study)["record"]]),
+        ("Record", [""], [[line] for line in record]),
     ]
     analysis.tables += [table for table in tables if table[2]]

@@ -141,16 +141,16 @@ def read_ratings(path: Path, where: dict[str, str] | None = None) -> Ratings:
             f"reader {readers[reader[at]]} has rated case {cases[case[at]]} under {arms[arm[at]]} before; "
             "if the table holds several studies, choose one with --where COLUMN=VALUE"
         )
-    _refuse_ambiguous_numbers(sheet.distinct("rating", Row.__getitem__)[0], path)
+    typed, index = sheet.distinct("rating", lambda row, _: row)
+    _refuse_ambiguous_numbers([row["rating"] for row in typed], path)
 
     def spread(values: np.ndarray) -> np.ndarray:
         array = np.full(shape, np.nan)
         array.reshape(-1)[cell] = values
         return array
 
-    scores = spread(
-        sheet.column("rating", lambda row, name: np.nan if row[name].lower() in _ABSENT else row.number(name))
-    )
+    numbers = [np.nan if row["rating"].lower() in _ABSENT else row.number("rating") for row in typed]
+    scores = spread(np.array(numbers)[index])
     if "recall" not in sheet.names:
         return Ratings(arms, readers, cases, truth, scores)
     recalls = sheet.column(

@@ -74,11 +74,11 @@ class DetailNetTask(Task):
         by_adam = [each for each in self.model.parameters() if all(each is not other for other in by_muon)]
         adam = torch.optim.Adam(by_adam, betas=(0.9, 0.99))
         adam.register_step_pre_hook(self._clip_gradients)
-        self.rates: dict[torch.optim.Optimizer, float] = {adam: options.learning_rate}
+        self.optimizers: list[torch.optim.Optimizer] = [adam]
         self.parts = {"model": self.model, "optimizer": adam}
         if by_muon:
-            self.parts["muon"] = muon = Muon(by_muon)
-            self.rates[muon] = options.muon_factor * options.learning_rate
+            self.parts["muon"] = muon = Muon(by_muon, options.muon_factor)
+            self.optimizers.append(muon)
 
     def _clip_gradients(self, *_: object) -> None:
         """A crop with a real calcification would otherwise outweigh many steps."""
@@ -144,12 +144,12 @@ class DetailNetTask(Task):
             ),
         }
         weights = (1.0, options.speck_weight, options.peak_weight, options.native_weight)
-        for optimizer, rate in self.rates.items():
-            set_rate(optimizer, rate * warm_cosine(index, self.steps))
+        for optimizer in self.optimizers:
+            set_rate(optimizer, options.learning_rate * warm_cosine(index, self.steps))
         total = torch.stack(
             [weight * loss for weight, loss in zip(weights, losses.values(), strict=True)]
         ).sum()
-        self.descend(total, *self.rates)
+        self.descend(total, *self.optimizers)
         return {name: loss.item() for name, loss in losses.items()}
 
     def start_from(self, weights: Weights) -> None:

@@ -18,10 +18,10 @@ def _orthogonalized(matrix: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    """Steps along the momentum with all its directions made equally long. Set `lr` before each step."""
+    """Steps along the momentum with all its directions made equally long. `set_rate` gives its length."""
 
-    def __init__(self, kernels: Iterable[Tensor]) -> None:
-        super().__init__(kernels, {"lr": 0.0})
+    def __init__(self, kernels: Iterable[Tensor], rate_factor: float) -> None:
+        super().__init__(kernels, {"lr": 0.0, "rate_factor": rate_factor})
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]

@@ -38,9 +38,11 @@ def is_cpu(name: str | None) -> bool:
 def _may_have_gpu() -> bool:
     if any(library_folder().glob("*torch_hip*")):
         return True
+    if not any(library_folder().glob("*torch_cuda*")):
+        return False
     try:
         with linking:
             ctypes.CDLL(_CUDA_DRIVER)
     except OSError:
         return False
-    return any(library_folder().glob("*torch_cuda*"))
+    return True

@@ -134,11 +134,11 @@ class ImageArea(QWidget):
         screens = [self.screen_mm.get(pane.screen().name()) for pane in panes]
         for pane, scale in zip(panes, scales(sizing, views, spacings, screens), strict=True):
             pane.base_scale, pane.size_name = scale, sizing if scale else Sizing.FIT
-        for pane, view in zip(panes, views, strict=True):
-            for source, its_view in zip(panes, views, strict=True):
-                is_source = source.content.loaded and source.content.header == pane.content.header
-                if pane.content.synthesized and is_source and not (pane.base_scale or source.base_scale):
-                    pane.base_scale = fit_beside(view, its_view)
+        fitted = [(pane, view) for pane, view in zip(panes, views, strict=True) if not pane.base_scale]
+        sources = {pane.content.header: view for pane, view in fitted if pane.content.loaded}
+        for pane, view in fitted:
+            if pane.content.synthesized and (source := sources.get(pane.content.header)):
+                pane.base_scale = fit_beside(view, source)
 
     def _redraw(self) -> None:
         for pane in self.shown:
